@@ -16,6 +16,7 @@ demo: {seed: 0, people: 24, frames: 20}    # the synthetic data used when no dat
 
 frames:
   decoder: av        # av | decord
+  max_failed: 0.1    # the share of a dataset's videos that may be unreadable before its stage fails
   stride:            # every Nth frame
   budget:            # at most this many a video; 0 for no limit
   scenes:            # whole frames kept per video, for box detectors
@@ -76,6 +77,8 @@ train:
 
 hardware:            # changing these reruns nothing
   jobs:              # videos at a time. Empty means one per core
+  scheduler:         # a Dask scheduler's address, to crop on a cluster
+  stall_seconds: 300 # a video that gives no frame for this long is given up, and tried again next time
   device: auto       # auto | cpu | mps | cuda | cuda:N
   workers:           # loader threads
   deterministic: false

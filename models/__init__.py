@@ -19,7 +19,7 @@ View = Literal["320", "224", "scene"]
 
 
 class _Entry(NamedTuple):
-    builder: str  # folder.module:callable, taking `pretrained` and the options as keywords
+    builder: str  # folder.module:callable or module:callable, taking `pretrained` and the options as keywords
     view: View
     miniature: dict[str, Any]
 
@@ -50,7 +50,7 @@ _REGISTRY = {
     "yolo_efficientnet_b0": _Entry("yolov9_arc.baselines:yolo_efficientnet_b0", "scene", _SMALL_TIMM_BOXES),
     "yolo_mobilenetv3": _Entry("yolov9_arc.baselines:yolo_mobilenetv3", "scene", _SMALL_TIMM_BOXES),
 }
-_TIMM = _Entry("baselines.network:TimmClassifier", "224", _SMALL_CNN)
+_TIMM = _Entry("baselines.network:TimmClassifier", "224", {"input_size": 96})
 
 
 def names() -> list[str]:
@@ -59,8 +59,9 @@ def names() -> list[str]:
 
 
 def code_folders(name: str) -> list[str]:
-    """The folders, relative to the project, that hold all the code of this network."""
-    return ["models/common", f"models/{_REGISTRY.get(name, _TIMM).builder.partition('.')[0]}"]
+    """The folders, or the one file, that hold all the code of this network. Relative to the project."""
+    top, *inner = _REGISTRY.get(name, _TIMM).builder.partition(":")[0].split(".")
+    return ["models/common", f"models/{top}" if inner else f"models/{top}.py"]
 
 
 def view(name: str) -> View:

@@ -27,7 +27,7 @@ def crop_settings(stage: Stage) -> CropSettings:
 def align(stage: Stage) -> None:
     videos = read_table(stage.output_of("frames") / "frames.parquet", "frames")
     maker = VariantMaker(stage.item, stage.workspace.store, stage.out, stage.workspace.jobs)
-    dataset = maker.crop("hq", videos, stage.root, crop_settings(stage))
+    dataset = maker.crop("hq", videos, stage.root, crop_settings(stage), stage.plan["scene_splits"])
     dataset.summarise(stage.item)
     decoded = dataset.videos["frames"].to_numpy()
     miscounted = videos["id"][(decoded > 0) & (decoded != videos["packets"])].tolist()

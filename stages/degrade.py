@@ -19,7 +19,9 @@ def degrade(stage: Stage) -> None:
         kind, amount, splits = variant["kind"], variant["amount"], variant["splits"]
         if kind == "x264":  # faces are found afresh: borrowed landmarks would flatter the results
             videos = compressed(catalog[catalog["split"].isin(splits)], int(amount))
-            made.append(maker.crop(name, videos, stage.root, crop_settings(stage)))
+            made.append(
+                maker.crop(name, videos, stage.root, crop_settings(stage), stage.plan["scene_splits"])
+            )
         else:
             videos = hq.videos[hq.videos["split"].isin(splits)]
             made.append(maker.degrade(name, videos, hq, aligned, kind, amount, stage.plan["seed"]))

@@ -14,6 +14,7 @@ def frames(stage: Stage) -> None:
     videos = high_quality(read_table(stage.output_of("catalog") / "videos.parquet", "catalog"))
     if videos.empty:
         raise InputError(f"{stage.root} has only c40 videos. The papers train on c23: download that, or raw.")
+    videos = videos[videos["split"].isin(stage.plan["splits"])]
     selection = Selection(stage.plan["stride"], stage.plan["budget"])
     proposal = propose_frames(videos, stage.root, selection, stage.workspace.store, stage.workspace.jobs)
     write_table(stage.out / "frames.parquet", "frames", proposal)

@@ -7,7 +7,6 @@ import pandas as pd
 from pipeline.console import say
 from pipeline.datasets.hashing import read_once
 from pipeline.datasets.notes import listed
-from pipeline.datasets.record import SPLITS
 from pipeline.files import write_json
 from pipeline.formats import format_tag
 from pipeline.parquet import read_table
@@ -27,7 +26,8 @@ def shard(stage: Stage) -> None:
 
     catalog = read_table(stage.output_of("catalog") / "videos.parquet", "catalog")
     dataset.list_missing(
-        catalog, {"hq": list(SPLITS)} | {name: v["splits"] for name, v in stage.plan["variants"].items()}
+        catalog,
+        {"hq": stage.plan["splits"]} | {name: v["splits"] for name, v in stage.plan["variants"].items()},
     )
     notes: list[str] = []
     dataset.index["trainable"] = _trainable(stage, dataset, notes).reindex(

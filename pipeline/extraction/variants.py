@@ -1,7 +1,7 @@
 """A catalogued dataset's variants: its videos cropped, compressed and cropped, or its crops degraded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -28,6 +28,7 @@ LISTED = [
     "quality",
     "mask",
     "hash",
+    "bytes",
     "crf",
 ]
 
@@ -39,14 +40,21 @@ class VariantMaker:
     out: Path  # gets links to the parts
     workers: int
 
-    def crop(self, variant: str, videos: pd.DataFrame, root: Path, settings: CropSettings) -> Dataset:
-        """`videos` are rows of the catalog, with the `crf` to re-encode each at, if any."""
-        recipe = crop_recipe(settings)
+    def crop(
+        self, variant: str, videos: pd.DataFrame, root: Path, settings: CropSettings, scene_splits: list[str]
+    ) -> Dataset:
+        """`videos` are rows of the catalog, with the `crf` to re-encode each at, if any.
+
+        Whole frames are large, and are kept only for the videos of `scene_splits`.
+        """
+        without_scenes = replace(settings, scenes=0)
+        recipe = crop_recipe(without_scenes)
         jobs = []
         for video, source in zip(videos.itertuples(), sources_of(videos, root), strict=True):
             crf = None if pd.isna(video.crf) else int(video.crf)
-            key = digest(video.hash or video.id, recipe, crf)
-            jobs.append(CropJob(key, video.bytes + 1, source, settings, crf))
+            chosen = settings if video.split in scene_splits else without_scenes
+            key = digest(video.hash or video.id, recipe, crf, chosen.scenes)
+            jobs.append(CropJob(key, video.bytes + 1, source, chosen, crf))
         return self._complete(variant, videos, jobs, recipe)
 
     def degrade(

@@ -79,6 +79,7 @@ Roots = _per_dataset("Roots", Section, str | None, None)
 
 class Frames(_per_dataset("PerDataset", Sampling, Sampling, Sampling())):  # type: ignore[misc]
     decoder: Annotated[Literal["av", "decord"], AnyCase] = "av"
+    max_failed: float = Field(default=0.1, ge=0, le=1)
 
 
 class Faces(Section):
@@ -127,6 +128,8 @@ class Train(Section):
 
 class Machine(Hardware):
     jobs: PositiveInt | None = None
+    scheduler: str | None = None
+    stall_seconds: PositiveFloat = 300
 
 
 class Settings(Section):

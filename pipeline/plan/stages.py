@@ -71,11 +71,21 @@ def _plan_dataset(workspace: Workspace, name: str, samples: dict[str, Plan]) -> 
     splits |= {variant: list(SPLITS) for variant in settings.degrade.store}
     variants = {v: settings.variants[v].given() | {"splits": splits[v]} for v in sorted(splits)}
     return {
-        "frames": {"stride": crops["stride"], "budget": crops["budget"]},
-        "align": {"crops": crops},
-        "degrade": {"crops": crops, "variants": variants, "seed": settings.degrade.seed}
+        "frames": {"stride": crops["stride"], "budget": crops["budget"], "splits": list(SPLITS)},
+        "align": {"crops": crops, "scene_splits": list(SPLITS)},
+        "degrade": {
+            "crops": crops,
+            "variants": variants,
+            "seed": settings.degrade.seed,
+            "scene_splits": list(SPLITS),
+        }
         if variants
         else None,
-        "shard": {"crops": crops, "variants": variants, "synthetic": workspace.synthetic},
+        "shard": {
+            "crops": crops,
+            "variants": variants,
+            "splits": list(SPLITS),
+            "synthetic": workspace.synthetic,
+        },
         "resample": {"samples": samples} if samples else None,
     }

@@ -1,0 +1,1 @@
+"""Self-contained HTML pages, which open offline and show every value as text."""
