@@ -1,38 +1,16 @@
-"""The command line. Each command imports what it needs, so that `--help` answers at once."""
+"""The commands that work on any videos, with or without a workspace."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from pipeline.console import exit_on_input_error, say
-from pipeline.faces.choice import DetectorChoice, DetectorName
+from pipeline.console import say
+from pipeline.faces.choice import DetectorChoice
 
-from . import __version__
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-Detector = Annotated[DetectorName, typer.Option(help="The face detector.", case_sensitive=False)]
-Weights = Annotated[Path | None, typer.Option(help="Its weights, instead of downloading the published ones.")]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Videos at a time.", show_default="one per core")]
+from .options import Detector, Jobs, Weights
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"fakeline {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def fakeline(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Aligned faces from videos. For the papers' tables, run `dvc repro`."""
-
-
-@app.command()
 def extract(
     src: Annotated[Path, typer.Argument(help="A video, an image or a folder tree of them.")],
     out: Annotated[Path, typer.Argument(help="The shard folder to write or continue.")],
@@ -60,7 +38,6 @@ def extract(
     folder.extract(src, out, settings, jobs or -1).summarise(str(out))
 
 
-@app.command()
 def export(
     out: Annotated[Path, typer.Argument(help="A shard folder.")],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Gets <video path>/<frame>.png.")],
@@ -73,7 +50,6 @@ def export(
     say(f"{folder}: {export_crops(out, folder, int(size), jobs or -1):,} files.")
 
 
-@app.command()
 def forge(
     src: Annotated[Path, typer.Argument(help="A folder tree of real videos.")],
     out: Annotated[Path, typer.Argument(help="A new folder, which gets real/ and fake/.")],
@@ -87,8 +63,3 @@ def forge(
 
     forge_folder(src, out, DetectorChoice(detector, weights), seed=seed, jobs=jobs or -1)
     say(f"Set datasets.own to {out} to train on it.")
-
-
-def main() -> None:
-    with exit_on_input_error():
-        app()

@@ -1,0 +1,16 @@
+"""The command line. A command is a function in a module of this folder, and a line in app.py."""
+
+import sys
+
+from ..home import code_folder
+
+
+def main() -> None:
+    # From here on `pipeline`, `models` and `stages` are the workspace's. Worker processes inherit the path.
+    sys.path.insert(0, str(code_folder()))
+    from pipeline.console import exit_on_input_error
+
+    from .app import app
+
+    with exit_on_input_error():
+        app()

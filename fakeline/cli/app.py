@@ -1,0 +1,33 @@
+"""The list of commands. Each imports what it needs when it runs, so that `--help` answers at once."""
+
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from . import crops, workspace
+
+# Help is plain text: formatting it with rich would double the time that it takes.
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.command()(workspace.init)
+app.command()(crops.extract)
+app.command()(crops.export)
+app.command()(crops.forge)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"fakeline {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def fakeline(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """From deepfake videos to the tables of papers. For the tables, run `dvc repro` in a workspace."""
+    workspace.note_other_version()

@@ -1,0 +1,80 @@
+"""Making a workspace, and entering the one that a command is run in."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from shlex import quote
+from typing import Annotated
+
+import typer
+
+from pipeline.console import say
+from pipeline.errors import InputError
+
+from .. import __version__
+from ..home import INSTALLED, VERSION_FILE, find_workspace
+
+FOLDERS = ("models", "pipeline", "stages")
+FILES = ("dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore")
+
+
+def enter_workspace() -> Path:
+    """Change into the workspace that the current folder is in. Make users' paths absolute first."""
+    workspace = find_workspace()
+    if workspace is None:
+        raise InputError(
+            f"{Path.cwd()} is not in a Fakeline workspace. "
+            "Change into one, or make one with `fakeline init DIR`."
+        )
+    os.chdir(workspace)
+    return workspace
+
+
+def note_other_version() -> None:
+    workspace = find_workspace()
+    if workspace and (workspace / VERSION_FILE).is_file():
+        made_by = (workspace / VERSION_FILE).read_text().strip()
+        if made_by != __version__:
+            say(f"This workspace runs the code of Fakeline {made_by}, and the command is {__version__}'s.")
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
+    """Make a workspace: a git and DVC repository with its own copy of the pipeline."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder. Name a new one.")
+    if not shutil.which("git"):
+        raise InputError("A workspace is a git repository, and git is not installed.")
+    if any(folder.resolve().is_relative_to((INSTALLED / name).resolve()) for name in FOLDERS):
+        raise InputError(f"{folder} lies inside the code that would be copied. Choose another folder.")
+    for name in FOLDERS:
+        shutil.copytree(INSTALLED / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    (folder / ".dvc").mkdir()
+    for name in FILES:
+        shutil.copyfile(INSTALLED / name, folder / name)
+    (folder / VERSION_FILE).write_text(f"{__version__}\n")
+    _commit(folder)
+
+    steps = [f"cd {quote(str(folder))}", "dvc repro"]
+    programs = Path(sys.executable).parent
+    if Path(shutil.which("python") or "").parent != programs:
+        steps.insert(0, f'export PATH={quote(str(programs))}:"$PATH"  # the stages call `python`')
+    say(
+        "\n  ".join([f"{folder} is a workspace. Name your datasets in params.yaml, or try the demo:", *steps])
+    )
+
+
+def _commit(folder: Path) -> None:
+    def git(*arguments: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=False)
+
+    def must(*arguments: str) -> None:
+        if (done := git(*arguments)).returncode:
+            raise InputError(f"{folder} has its files, but git could not commit them:\n{done.stderr.strip()}")
+
+    must("init")
+    must("add", "--force", ".")  # whatever the user's global ignore list says of `models`
+    known = git("var", "GIT_COMMITTER_IDENT").returncode == 0
+    identity = [] if known else ["-c", "user.name=Fakeline", "-c", "user.email="]
+    must(*identity, "commit", "--message", f"Start from Fakeline {__version__}")
