@@ -15,6 +15,8 @@ VERSIONS = {
     "weights": 1,
     "scores": 1,
     "detections": 1,
+    "cost": 1,
+    "probe": 1,
 }
 
 

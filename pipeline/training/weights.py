@@ -3,14 +3,14 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..errors import InputError
 from ..files import atomic
@@ -55,6 +55,20 @@ def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     if header.get("sha256") != _checksum(tensors, header.get("about")):
         raise DamagedWeights(f"{path} is damaged: its contents do not match its checksum.")
     return tensors, header["about"]
+
+
+def load_network(path: Path, create: Callable[..., nn.Module]) -> tuple[nn.Module, dict[str, Any]]:
+    """The trained network, on the CPU and in eval mode, and what was saved about it.
+
+    `create` is `models.create`.
+    """
+    state, about = load_weights(path)
+    try:
+        network = create(about["model"], **about["options"])
+        network.load_state_dict(state)
+    except (KeyError, ValueError, RuntimeError) as error:
+        raise InputError(f"{path} does not fit any network here: {str(error)[:400]}") from error
+    return network.eval(), about
 
 
 def _checksum(tensors: Mapping[str, Tensor], about: Any) -> str:
