@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from .errors import InputError
+from .errors import DISK_FULL, InputError, disk_full
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -35,5 +35,9 @@ def exit_on_input_error() -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
-        say(f"Error: {error}")
+        full = isinstance(error, OSError) and error.errno in DISK_FULL
+        say(f"Error: {disk_full(getattr(error, 'filename', None)) if full else error}")
         raise SystemExit(1) from None
+    except KeyboardInterrupt:
+        say("Interrupted. Run the same command to continue.")
+        raise SystemExit(130) from None

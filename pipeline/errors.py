@@ -1,8 +1,25 @@
 """The errors that users are meant to read."""
 
+import errno
+from pathlib import Path
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
 
 class InputError(Exception):
     """Something that the user can mend. It is shown without a traceback, so it names the file and cause."""
+
+
+class DamageError(InputError):
+    """Stored crops that are no longer as they were written."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path = path
+        self.finding = f"{path} is damaged: {cause}."
+
+    def __str__(self) -> str:
+        return f"{self.finding} Run `fakeline verify --repair`, and then the command that made it."
 
 
 class VideoError(Exception):
@@ -12,3 +29,8 @@ class VideoError(Exception):
         super().__init__(status, reason)
         self.status = status
         self.reason = reason
+
+
+def disk_full(place: object = None) -> InputError:
+    disk = f"The disk of {place}" if place else "The disk"
+    return InputError(f"{disk} is full. Free some space and run the same command to continue.")

@@ -10,7 +10,31 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .errors import InputError
+from .errors import DISK_FULL, InputError, disk_full
+
+TEMPORARY = f".{'[0-9a-f]' * 32}.tmp*"
+
+
+@contextmanager
+def scratch(folder: Path, suffix: str = "") -> Iterator[Path]:
+    """Yield a name for a file that is deleted afterwards, or by `sweep` after a kill."""
+    temporary = folder / f".{uuid.uuid4().hex}.tmp{suffix}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            yield temporary
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        if error.errno in DISK_FULL:
+            raise disk_full(folder) from error
+        raise
+
+
+def sweep(folder: Path) -> None:
+    """Delete the temporary files that killed runs left in a folder. No other run may be writing there."""
+    for leftover in folder.glob(TEMPORARY):
+        leftover.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -19,13 +43,9 @@ def atomic(path: Path) -> Iterator[Path]:
 
     Replacing, unlike overwriting, never writes through a hardlink into DVC's cache.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp{path.suffix}")
-    try:
+    with scratch(path.parent, path.suffix) as temporary:
         yield temporary
         temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:

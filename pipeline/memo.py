@@ -13,7 +13,7 @@ class Memo:
         self.path = path
         self.values: dict[str, Any] = {}
         for line in path.read_bytes().splitlines() if path.exists() else []:
-            with suppress(ValueError):  # a kill may have cut the line short
+            with suppress(ValueError, TypeError):  # a kill may have cut the line short
                 key, value = json.loads(line)
                 self.values[key] = value
 

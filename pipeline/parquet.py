@@ -14,15 +14,14 @@ from .formats import check_format, format_tag
 def write_table(path: Path, kind: str, rows: pd.DataFrame) -> None:
     table = pa.Table.from_pandas(rows, preserve_index=False)
     with atomic(path) as temporary:
-        pq.write_table(
-            table.replace_schema_metadata({"format": format_tag(kind)}), temporary, compression="zstd"
-        )
+        tagged = table.replace_schema_metadata({"format": format_tag(kind)})
+        pq.write_table(tagged, temporary, compression="zstd", write_page_checksum=True)
 
 
-def read_table(path: Path, kind: str) -> pd.DataFrame:
+def read_table(path: Path, kind: str, columns: list[str] | None = None) -> pd.DataFrame:
     try:
-        table = pq.ParquetFile(path).read()
-    except (OSError, pa.ArrowInvalid) as error:
+        table = pq.ParquetFile(path, page_checksum_verification=True).read(columns)
+    except (OSError, ValueError, pa.ArrowException) as error:
         raise InputError(f"{path} cannot be read: {error}") from error
-    check_format(path, kind, (table.schema.metadata or {}).get(b"format", b"").decode())
+    check_format(path, kind, (table.schema.metadata or {}).get(b"format", b"").decode(errors="replace"))
     return table.to_pandas()

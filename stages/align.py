@@ -6,8 +6,10 @@ from pipeline.errors import InputError
 from pipeline.extraction.crop import CropSettings
 from pipeline.extraction.variants import VariantMaker
 from pipeline.parquet import read_table
+from pipeline.shards.faults import check_failures
 from pipeline.video.selection import Selection
 
+from .pool import pool_of
 from .stage import Stage, run
 
 
@@ -26,9 +28,12 @@ def crop_settings(stage: Stage) -> CropSettings:
 
 def align(stage: Stage) -> None:
     videos = read_table(stage.output_of("frames") / "frames.parquet", "frames")
-    maker = VariantMaker(stage.item, stage.workspace.store, stage.out, stage.workspace.jobs)
-    dataset = maker.crop("hq", videos, stage.root, crop_settings(stage), stage.plan["scene_splits"])
+    videos["chosen"] = videos["proposed"].map(len)
+    with pool_of(stage) as pool:
+        maker = VariantMaker(stage.item, stage.workspace.store, stage.out, pool)
+        dataset = maker.crop("hq", videos, stage.root, crop_settings(stage), stage.plan["scene_splits"])
     dataset.summarise(stage.item)
+    check_failures(dataset.videos, stage.item, stage.workspace.settings.frames.max_failed)
     decoded = dataset.videos["frames"].to_numpy()
     miscounted = videos["id"][(decoded > 0) & (decoded != videos["packets"])].tolist()
     for note in listed("Counted by decoding, as the packets proposed another number of frames", miscounted):

@@ -4,8 +4,10 @@ from pipeline.extraction.qualities import compressed
 from pipeline.extraction.variants import VariantMaker
 from pipeline.parquet import read_table
 from pipeline.shards.dataset import Dataset
+from pipeline.shards.faults import NOT_FAILURES, check_failures
 
 from .align import crop_settings
+from .pool import pool_of
 from .stage import Stage, run
 
 
@@ -13,19 +15,25 @@ def degrade(stage: Stage) -> None:
     catalog = read_table(stage.output_of("catalog") / "videos.parquet", "catalog")
     aligned = stage.output_of("align")
     hq = Dataset.read(aligned)
-    maker = VariantMaker(stage.item, stage.workspace.store, stage.out, stage.workspace.jobs)
+    catalog["chosen"] = catalog["id"].map(hq.videos.set_index("id")["chosen"]).fillna(0)
+    failed_before = hq.videos["id"][~hq.videos["status"].isin(NOT_FAILURES)]  # `align` has judged these
     made = []
-    for name, variant in stage.plan["variants"].items():
-        kind, amount, splits = variant["kind"], variant["amount"], variant["splits"]
-        if kind == "x264":  # faces are found afresh: borrowed landmarks would flatter the results
-            videos = compressed(catalog[catalog["split"].isin(splits)], int(amount))
-            made.append(
-                maker.crop(name, videos, stage.root, crop_settings(stage), stage.plan["scene_splits"])
-            )
-        else:
-            videos = hq.videos[hq.videos["split"].isin(splits)]
-            made.append(maker.degrade(name, videos, hq, aligned, kind, amount, stage.plan["seed"]))
-        made[-1].summarise(f"{stage.item} {name}")
+    with pool_of(stage) as pool:
+        maker = VariantMaker(stage.item, stage.workspace.store, stage.out, pool)
+        for name, variant in stage.plan["variants"].items():
+            kind, amount, splits = variant["kind"], variant["amount"], variant["splits"]
+            if kind == "x264":  # faces are found afresh: borrowed landmarks would flatter the results
+                videos = compressed(catalog[catalog["split"].isin(splits)], int(amount))
+                dataset = maker.crop(
+                    name, videos, stage.root, crop_settings(stage), stage.plan["scene_splits"]
+                )
+            else:
+                videos = hq.videos[hq.videos["split"].isin(splits)]
+                dataset = maker.degrade(name, videos, hq, aligned, kind, amount, stage.plan["seed"])
+            dataset.summarise(f"{stage.item} {name}")
+            judged = dataset.videos[~dataset.videos["id"].isin(failed_before)]
+            check_failures(judged, f"{stage.item} {name}", stage.workspace.settings.frames.max_failed)
+            made.append(dataset)
     Dataset.concat(made).write(stage.out)
 
 

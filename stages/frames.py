@@ -7,6 +7,7 @@ from pipeline.extraction.qualities import high_quality
 from pipeline.parquet import read_table, write_table
 from pipeline.video.selection import Selection
 
+from .pool import pool_of
 from .stage import Stage, run
 
 
@@ -16,7 +17,8 @@ def frames(stage: Stage) -> None:
         raise InputError(f"{stage.root} has only c40 videos. The papers train on c23: download that, or raw.")
     videos = videos[videos["split"].isin(stage.plan["splits"])]
     selection = Selection(stage.plan["stride"], stage.plan["budget"])
-    proposal = propose_frames(videos, stage.root, selection, stage.workspace.store, stage.workspace.jobs)
+    with pool_of(stage) as pool:
+        proposal = propose_frames(videos, stage.root, selection, stage.workspace.store, pool)
     write_table(stage.out / "frames.parquet", "frames", proposal)
     proposed = proposal["proposed"].map(len).sum()
     say(f"{stage.item}: {proposed:,} of {proposal['packets'].sum():,} frames proposed.")

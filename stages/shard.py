@@ -13,6 +13,7 @@ from pipeline.parquet import read_table
 from pipeline.sampling.forged_face import Centres, mask_centres, masked_faces, single_faces
 from pipeline.shards.dataset import Dataset
 
+from .pool import pool_of
 from .stage import Stage, run
 
 
@@ -56,7 +57,9 @@ def _trainable(stage: Stage, dataset: Dataset, notes: list[str]) -> pd.Series:
 
     def read_masks(paths: Sequence[str]) -> list[Centres | None]:
         memo = stage.workspace.store / f"masks-{stage.plan['code']}.jsonl"
-        centres = read_once([stage.root / path for path in paths], memo, mask_centres, "Reading masks")
+        with pool_of(stage) as pool:
+            files = [stage.root / path for path in paths]
+            centres = read_once(files, memo, mask_centres, "Reading masks", pool=pool)
         unusable = [path for path, found in zip(paths, centres, strict=True) if not found]
         notes.extend(listed("Masks that are unreadable or blank, and so choose no face", unusable))
         return centres

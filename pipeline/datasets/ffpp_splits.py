@@ -74,7 +74,7 @@ def _read_pairs(files: dict[Split, Path]) -> Pairs:
     for split, path in files.items():
         try:
             numbers = [sorted((int(a), int(b))) for a, b in read_json_file(path)]
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise InputError(f'{path} should be a list of pairs such as [["953", "974"]].') from error
         for low, high in numbers:
             pair = f"{low:03}", f"{high:03}"

@@ -2,6 +2,7 @@
 
 import stat
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from joblib import Parallel, delayed
 from ..console import progress
 from ..files import file_digest
 from ..memo import Memo
+from ..workers import Lost, Pool
 
 READERS = 8  # threads; reading and SHA-256 both release the interpreter's lock
 
@@ -38,26 +40,33 @@ def read_once(
     read: Callable[[Path], Any],
     title: str,
     stamp_of: Callable[[Path], Stamp | None] = file_stamp,
+    pool: Pool | None = None,
 ) -> list[Any]:
     """`read(path)`, a JSON value, for each file, remembered in `memo`.
 
-    A file that cannot be read gives None, and is tried again the next time.
+    A file that cannot be read gives None, and is tried again the next time. Give a `pool` if `read`
+    decodes, and so may hang or crash.
     """
     known = Memo(memo)
     stamps = [stamp_of(path) for path in paths]
     new = {stamp: path for stamp, path in zip(stamps, paths, strict=True) if stamp and stamp[0] not in known}
 
-    def attempt(stamp: Stamp) -> tuple[str, int, Any]:
-        try:
-            return *stamp, read(new[stamp])
-        except OSError:
-            return *stamp, None
-
-    if new:
-        parallel = Parallel(READERS, backend="threading", return_as="generator_unordered")
+    calls = [partial(_attempt, read, path) for path in new.values()]
+    if calls:
+        threads = Parallel(READERS, backend="threading", return_as="generator_unordered")
+        numbered = (delayed(lambda n: (n, calls[n]()))(n) for n in range(len(calls)))
+        order = list(new)
         with progress(title, sum(size for _, size in new)) as advance:
-            for key, size, value in parallel(delayed(attempt)(stamp) for stamp in new):
-                if value is not None:
+            for position, value in pool.run(calls) if pool else threads(numbered):
+                key, size = order[position]
+                if value is not None and not isinstance(value, Lost):
                     known[key] = value
                 advance(size)
     return [known[stamp[0]] if stamp and stamp[0] in known else None for stamp in stamps]
+
+
+def _attempt(read: Callable[[Path], Any], path: Path) -> Any:
+    try:
+        return read(path)
+    except (OSError, MemoryError):
+        return None

@@ -15,10 +15,15 @@ from .record import FAKE, REAL
 LABELS = {"real": REAL, "0": REAL, "0.0": REAL, "fake": FAKE, "1": FAKE, "1.0": FAKE}
 DELIMITERS = ",;\t|"
 TITLE_ROWS = 50  # how far down the header may be
+LARGEST = 256 * 2**20  # bytes
 
 
 def read_text(path: Path) -> str:
     try:
+        if path.exists() and not path.is_file():  # a pipe or a device might never end
+            raise InputError(f"{path} is not a file.")
+        if path.stat().st_size > LARGEST:
+            raise InputError(f"{path} is larger than the limit for label files, {LARGEST:,} bytes.")
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
@@ -36,7 +41,7 @@ def read_json_file(path: Path) -> Any:
 
     try:
         return json.loads(read_text(path), object_pairs_hook=without_conflicts)
-    except json.JSONDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}. Is it complete?") from error
 
 

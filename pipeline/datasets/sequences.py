@@ -3,11 +3,11 @@
 import hashlib
 import posixpath
 import tarfile
-import zlib
 from collections import defaultdict
 from pathlib import Path
 
-from ..files import digest
+from ..files import digest, file_digest
+from ..video.archives import BROKEN, frames_in, open_archive, read_member
 from ..video.suffixes import is_frame
 from .hashing import Stamp
 from .walk import visible_entries
@@ -28,7 +28,7 @@ def folder_stamp(folder: Path) -> Stamp | None:
 
 def read_folder(folder: Path) -> Content:
     names = [entry.name for entry in visible_entries(folder) if is_frame(entry.name)]
-    return _content([_frame(name, (folder / name).read_bytes()) for name in names])
+    return _content([(name, file_digest(folder / name), (folder / name).stat().st_size) for name in names])
 
 
 def read_archive(path: Path) -> tuple[dict[str, Content], bool]:
@@ -39,23 +39,19 @@ def read_archive(path: Path) -> tuple[dict[str, Content], bool]:
     frames: dict[str, list[Frame]] = defaultdict(list)
     folder = ""
     try:
-        with tarfile.open(path) as archive:
-            for member in archive:
-                if is_frame(member.name) and member.isfile() and (file := archive.extractfile(member)):
-                    folder, name = posixpath.split(member.name)
-                    frames[folder].append(_frame(name, file.read()))
+        with open_archive(path) as archive:
+            for member in frames_in(archive):
+                folder, name = posixpath.split(member.name)
+                data = read_member(archive, member)
+                frames[folder].append((name, hashlib.sha256(data).hexdigest(), len(data)))
             # tarfile takes a cut between two members for the end, so look for the closing block.
             archive.fileobj.seek(archive.offset)
             whole = archive.fileobj.read(tarfile.BLOCKSIZE) == bytes(tarfile.BLOCKSIZE)
-    except (tarfile.TarError, EOFError, zlib.error):
+    except BROKEN:
         whole = False
     if not whole:
         frames.pop(folder, None)
     return {folder: _content(found) for folder, found in frames.items()}, whole
-
-
-def _frame(name: str, data: bytes) -> Frame:
-    return name, hashlib.sha256(data).hexdigest(), len(data)
 
 
 def _content(frames: list[Frame]) -> Content:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import delayed, effective_n_jobs
 
 from ..console import progress, say
 from ..datasets.walk import find_files
@@ -20,6 +20,7 @@ from ..video.decode import AvReader
 from ..video.encode import write_video
 from ..video.selection import Selection
 from ..video.suffixes import VIDEO_SUFFIXES
+from ..workers import processes
 from .forgeries import METHODS, Forger
 from .people import invent_person
 from .portraits import COLLINS
@@ -43,7 +44,7 @@ def forge_folder(
     ]
     skipped = {}
     with progress(f"Forging {len(names):,} videos", len(names)) as advance:
-        reasons = Parallel(min(effective_n_jobs(jobs), len(names)), return_as="generator")(calls)
+        reasons = processes(min(effective_n_jobs(jobs), len(names)), return_as="generator")(calls)
         for name, reason in zip(names, reasons, strict=True):
             if reason:
                 skipped[name] = reason

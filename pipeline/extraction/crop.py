@@ -1,11 +1,9 @@
 """One video, in one pass: decode, detect, track, warp."""
 
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -43,10 +41,11 @@ class CropJob:
     source: Source
     settings: CropSettings
     crf: int | None = None  # compress the whole video first, and find the faces in the result
+    expected_bytes: int = 0
 
     def run(self, spool: Spool) -> Outcome:
         settings, rows, chosen = self.settings, [], 0
-        with self._open() as reader:
+        with self._open(spool) as reader:
             proposed = settings.selection.frames(reader.count)
             scenes = {proposed[i] for i in Selection(budget=settings.scenes).frames(len(proposed))}
             for frame in track_faces(reader.pictures(settings.selection), settings.detector.load()):
@@ -62,13 +61,12 @@ class CropJob:
         return Outcome("no_face", f"no face in the {chosen} frames searched{doubtful}", reader.count, chosen)
 
     @contextmanager
-    def _open(self) -> Iterator[Reader]:
+    def _open(self, spool: Spool) -> Iterator[Reader]:
         if self.crf is None:
             yield self.source.open(self.settings.decoder)
             return
         original = self.source.open()
-        with tempfile.TemporaryDirectory(prefix="fakeline-") as folder:
-            path = Path(folder) / "compressed.mp4"
+        with spool.scratch(".mp4") as path:
             write_like_ffpp(
                 path, (picture for _, picture in original.pictures(Selection())), original.rate, self.crf
             )

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from ..degradation.images import degrade
 from ..files import digest
+from ..guard import alive
 from ..shards.columns import SCENE, SCENE_BOX, VIEWS
 from ..shards.packing import read_contents
 from ..shards.reader import ShardReader
@@ -24,6 +25,7 @@ class DegradeJob:
     kind: str
     amount: float
     seed: int
+    expected_bytes: int = 0
 
     def run(self, spool: Spool) -> Outcome:
         contents, reader = _open(self.part)
@@ -31,6 +33,7 @@ class DegradeJob:
         first_row = pc.sum(pc.list_value_length(contents["crops"][:position]), min_count=0).as_py()
         outcome = Outcome(**contents.drop_columns("key").slice(position, 1).to_pylist()[0])
         for row, crop in enumerate(outcome.crops, first_row):
+            alive()
             crop["images"] = {}
             for view in VIEWS:
                 if view != SCENE or crop[SCENE_BOX[0]] is not None:

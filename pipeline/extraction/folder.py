@@ -1,6 +1,7 @@
 """Cropping a video or a folder tree that has no labels."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,20 +11,36 @@ from ..datasets.hashing import hash_files
 from ..datasets.notes import some
 from ..datasets.walk import walk
 from ..errors import InputError
-from ..files import digest, refuse_inside
+from ..files import digest, refuse_inside, sweep
 from ..parquet import read_table
 from ..shards.dataset import SHARDS, Dataset
+from ..shards.space import estimate_bytes, may_fit
 from ..shards.store import CropStore
 from ..video.source import Source
 from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES, kind_of
+from ..workers import STALL_SECONDS, Pool
 from .crop import CropJob, CropSettings
+from .proposal import count_frames
 from .recipe import crop_recipe
 
+SMALLEST_FRAME = 500  # bytes; hardly any footage of faces is compressed further
 
-def extract(source: Path, out: Path, settings: CropSettings, workers: int = -1) -> Dataset:
+
+def extract(
+    source: Path,
+    out: Path,
+    settings: CropSettings,
+    workers: int = -1,
+    *,
+    stall_seconds: float = STALL_SECONDS,
+    scheduler: str | None = None,
+    check_space: bool = True,
+) -> Dataset:
     """Write the shard folder `out`. Videos that it already holds, with these settings, are not read again."""
     root, names = _find_videos(source, out)
     recipe = crop_recipe(settings)
+    out.mkdir(parents=True, exist_ok=True)
+    sweep(out)
     paths = [root / name for name in names]
     hashes = hash_files(paths, out / ".hashes")
     jobs = [
@@ -38,12 +55,29 @@ def extract(source: Path, out: Path, settings: CropSettings, workers: int = -1) 
     # Parquet takes UTF-8 only.
     shown = [os.fsencode(name).decode(errors="backslashreplace") for name in names]
     listed = pd.DataFrame({"path": shown, "hash": hashes, "key": [job.key for job in jobs]})
-    dataset = Dataset.join(listed, *CropStore(out / SHARDS).complete(jobs, "Cropping", workers))
+    with Pool(workers, stall_seconds, scheduler=scheduler, shared=[out, source]) as pool:
+        if check_space:
+            jobs = _with_estimates(jobs, hashes, settings, out, pool)
+        dataset = Dataset.join(listed, *CropStore(out / SHARDS).complete(jobs, "Cropping", pool))
     earlier = out / "videos.parquet"
     if earlier.exists() and (gone := set(read_table(earlier, "videos")["path"]).difference(shown)):
         say(f"No longer in the index, as {source} lacks them: {some(gone)}. Their crops stay in the shards.")
     dataset.write(out)
     return dataset
+
+
+def _with_estimates(
+    jobs: list[CropJob], hashes: list[str], settings: CropSettings, out: Path, pool: Pool
+) -> list[CropJob]:
+    """Frames are counted only if the files' sizes leave any doubt that their crops fit."""
+    most = sum(job.work / SMALLEST_FRAME / settings.selection.stride + 1 for job in jobs)
+    if may_fit(out, estimate_bytes(most, settings.scenes * len(jobs))):
+        return jobs
+    counts = count_frames(hashes, [job.source for job in jobs], out / ".counts", pool)
+    return [
+        replace(job, expected_bytes=estimate_bytes(len(settings.selection.frames(count)), settings.scenes))
+        for job, count in zip(jobs, counts, strict=True)
+    ]
 
 
 def _find_videos(source: Path, out: Path) -> tuple[Path, list[str]]:

@@ -1,17 +1,16 @@
 """Proposing each video's frames from its packets, without decoding any."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
-from joblib import Parallel, delayed
 
 from ..code import code_digest
 from ..console import progress
-from ..errors import VideoError
 from ..memo import Memo
-from ..video.container import count_packets
 from ..video.selection import Selection
 from ..video.source import Source
+from ..workers import Lost, Pool
 
 
 def sources_of(videos: pd.DataFrame, root: Path) -> list[Source]:
@@ -19,25 +18,21 @@ def sources_of(videos: pd.DataFrame, root: Path) -> list[Source]:
 
 
 def propose_frames(
-    videos: pd.DataFrame, root: Path, selection: Selection, store: Path, workers: int
+    videos: pd.DataFrame, root: Path, selection: Selection, store: Path, pool: Pool
 ) -> pd.DataFrame:
     """Add `packets`, the frames that each video seems to have, and `proposed`, those to be taken."""
-    counts = Memo(store / f"packets-{code_digest('pipeline/video/source.py')}.jsonl")
-    pairs = zip(videos["hash"], sources_of(videos, root), strict=True)
-    new = {content: source for content, source in pairs if content and content not in counts}
-    with progress(f"Counting frames: {len(new):,} videos", len(new)) as advance:
-        calls = (delayed(_count)(source) for source in new.values())
-        results = Parallel(workers if len(new) > 200 else 1, return_as="generator")(calls)
-        for content, count in zip(new, results, strict=True):
-            if count:
-                counts[content] = count
-            advance(1)
-    packets = [counts[content] if content in counts else 0 for content in videos["hash"]]  # noqa: SIM401
+    packets = count_frames(videos["hash"].tolist(), sources_of(videos, root), store, pool)
     return videos.assign(packets=packets, proposed=[selection.frames(count) for count in packets])
 
 
-def _count(source: Source) -> int:
-    try:
-        return count_packets(source.path) if source.kind == "video" else source.open().count
-    except (VideoError, OSError):
-        return 0  # cropping meets the same fault, and records it
+def count_frames(hashes: Sequence[str], sources: Sequence[Source], store: Path, pool: Pool) -> list[int]:
+    """The frames that each source seems to have, or 0. They are remembered in `store` by content."""
+    counts = Memo(store / f"packets-{code_digest('pipeline/video/source.py')}.jsonl")
+    pairs = zip(hashes, sources, strict=True)
+    new = list({content: source for content, source in pairs if content and content not in counts}.items())
+    with progress(f"Counting frames: {len(new):,} videos", len(new)) as advance:
+        for position, count in pool.run([source.count for _, source in new]):
+            if count and not isinstance(count, Lost):
+                counts[new[position][0]] = count
+            advance(1)
+    return [counts[content] if content in counts else 0 for content in hashes]  # noqa: SIM401

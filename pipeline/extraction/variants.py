@@ -9,8 +9,11 @@ import pandas as pd
 from ..code import code_digest
 from ..files import digest
 from ..shards.dataset import SHARDS, Dataset
+from ..shards.faults import PASSING, ask_for_retry
+from ..shards.space import estimate_bytes
 from ..shards.spool import Job
 from ..shards.store import CropStore
+from ..workers import Pool
 from .crop import CropJob, CropSettings
 from .degrade import DegradeJob
 from .proposal import sources_of
@@ -38,12 +41,13 @@ class VariantMaker:
     dataset: str
     store: Path
     out: Path  # gets links to the parts
-    workers: int
+    pool: Pool
 
     def crop(
         self, variant: str, videos: pd.DataFrame, root: Path, settings: CropSettings, scene_splits: list[str]
     ) -> Dataset:
-        """`videos` are rows of the catalog, with the `crf` to re-encode each at, if any.
+        """`videos` are rows of the catalog, with the `crf` to re-encode each at, if any, and about how
+        many frames will be `chosen`.
 
         Whole frames are large, and are kept only for the videos of `scene_splits`.
         """
@@ -52,9 +56,10 @@ class VariantMaker:
         jobs = []
         for video, source in zip(videos.itertuples(), sources_of(videos, root), strict=True):
             crf = None if pd.isna(video.crf) else int(video.crf)
-            chosen = settings if video.split in scene_splits else without_scenes
-            key = digest(video.hash or video.id, recipe, crf, chosen.scenes)
-            jobs.append(CropJob(key, video.bytes + 1, source, chosen, crf))
+            own = settings if video.split in scene_splits else without_scenes
+            key = digest(video.hash or video.id, recipe, crf, own.scenes)
+            expected = estimate_bytes(video.chosen, own.scenes)
+            jobs.append(CropJob(key, video.bytes + 1, source, own, crf, expected))
         return self._complete(variant, videos, jobs, recipe)
 
     def degrade(
@@ -72,7 +77,16 @@ class VariantMaker:
         shards = hq.index.groupby("key")["shard"].first()
         usable = videos[videos["status"] == "ok"]
         jobs = [
-            DegradeJob(digest(key, recipe), crops, folder / shards[key], key, kind, amount, seed)
+            DegradeJob(
+                digest(key, recipe),
+                crops,
+                folder / shards[key],
+                key,
+                kind,
+                amount,
+                seed,
+                estimate_bytes(crops),
+            )
             for key, crops in zip(usable["key"], usable["crops"], strict=True)
         ]
         degraded = self._complete(variant, usable, jobs, recipe)
@@ -84,7 +98,9 @@ class VariantMaker:
         listed = videos[LISTED].assign(
             variant=variant, key=pd.Series([job.key for job in jobs], videos.index, "str")
         )
-        outcomes, crops = CropStore(folder / SHARDS).complete(jobs, f"{self.dataset} {variant}", self.workers)
+        outcomes, crops = CropStore(folder / SHARDS).complete(jobs, f"{self.dataset} {variant}", self.pool)
         dataset = Dataset.join(listed, outcomes, crops)
+        if (dataset.videos["status"] == PASSING).any():
+            ask_for_retry(self.store, self.dataset)
         dataset.link_shards(folder, self.out)
         return dataset

@@ -1,7 +1,5 @@
 """The face detectors by name, and where their weights come from."""
 
-import pickle
-import zipfile
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -12,6 +10,7 @@ from platformdirs import user_cache_path
 
 from ..errors import InputError
 from ..files import file_digest
+from ..guard import untimed
 
 if TYPE_CHECKING:
     from .detection import Detector
@@ -50,7 +49,8 @@ class DetectorChoice:
 
     def load(self) -> "Detector":
         """The detector, loaded once per process. Published weights are downloaded on first use."""
-        return _load(self)
+        with untimed():
+            return _load(self)
 
 
 @cache
@@ -70,7 +70,9 @@ def _load(choice: DetectorChoice) -> "Detector":
         return load(weights)
     except OSError as error:  # or it would be taken for a fault of each video
         raise InputError(f"The face detector cannot be loaded: {error}") from error
-    except (pickle.UnpicklingError, zipfile.BadZipFile, EOFError, LookupError, RuntimeError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # a file that is not the expected checkpoint can fail in any way
         cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
         raise InputError(f"{choice.name} cannot be loaded from {weights}. See {SETTING}.\n{cause}") from error
 

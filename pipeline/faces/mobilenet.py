@@ -3,6 +3,7 @@
 It stays on the CPU, where a window takes about a millisecond and a worker needs no torch.
 """
 
+import hashlib
 from pathlib import Path
 
 import onnxruntime
@@ -20,14 +21,17 @@ def load(checkpoint: Path) -> RetinaFace:
     return RetinaFace(lambda image: session.run(None, {"image": image[None]}))
 
 
-def _converted(checkpoint: Path) -> Path:
+def _converted(checkpoint: Path) -> bytes:
     """Reading the checkpoint takes torch, whose import would cost every run two seconds."""
     code = [file_digest(Path(__file__).with_name(name)) for name in ("mobilenet_graph.py", "retinaface.py")]
-    path = user_cache_path("fakeline", ensure_exists=True) / f"{digest(file_digest(checkpoint), code)}.onnx"
+    path = user_cache_path("fakeline", ensure_exists=True) / f"{digest(file_digest(checkpoint), code)}.graph"
     with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
+        stored = path.read_bytes() if path.exists() else b""
+        checksum, graph = stored[:32], stored[32:]
+        if checksum != hashlib.sha256(graph).digest():
             from .mobilenet_graph import build_graph
 
+            graph = build_graph(checkpoint)
             with atomic(path) as temporary:
-                temporary.write_bytes(build_graph(checkpoint))
-    return path
+                temporary.write_bytes(hashlib.sha256(graph).digest() + graph)
+    return graph

@@ -10,7 +10,8 @@ from ..console import say
 from ..errors import InputError
 from ..files import link
 from ..parquet import read_table, write_table
-from .part import open_part
+from .damage import check_rows
+from .faults import PASSING
 
 SHARDS = "shards"
 # What a crop's row repeats of its video's, where the videos have it.
@@ -26,6 +27,8 @@ class Dataset:
     def join(cls, listed: pd.DataFrame, outcomes: pd.DataFrame, crops: pd.DataFrame) -> "Dataset":
         """Give each listed video the outcome and the crops of its `key`. Equal files share theirs."""
         videos = listed.merge(outcomes, on="key", validate="many_to_one")
+        # A file that could be hashed was there, so its disk may have gone away for a while.
+        videos.loc[(videos["status"] == "missing") & (videos["hash"] != ""), "status"] = PASSING
         index = videos[videos.columns.intersection(INHERITED)].merge(crops, on="key")
         return cls(videos, index.assign(shard=f"{SHARDS}/" + index["shard"]))
 
@@ -70,12 +73,9 @@ class Dataset:
             link(source / shard, folder / shard)
 
     def verify(self, folder: Path) -> None:
-        """Check that every part opens, is whole, and has the rows that the index names."""
-        for shard, last_row in self.index.groupby("shard")["row"].max().items():
-            with open_part(folder / str(shard)) as file:
-                for view in (file[name] for name in file if name != "contents"):
-                    if len(view["offsets"]) <= last_row + 1 or view["offsets"][-1] != len(view["bytes"]):
-                        raise InputError(f"{folder / str(shard)} lacks images that the index names.")
+        """Check that every part opens and lists the images that the index names, without reading them."""
+        for shard, rows in self.index.groupby("shard"):
+            check_rows(folder / str(shard), rows)
 
     def summarise(self, title: str, most: int = 10) -> None:
         excluded = self.videos[self.videos["status"] != "ok"]

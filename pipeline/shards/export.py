@@ -7,7 +7,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from ..console import progress
-from ..files import atomic
+from ..files import atomic, sweep
 from .dataset import Dataset
 from .reader import ShardReader
 
@@ -21,9 +21,11 @@ def export_crops(folder: Path, out: Path, size: int, workers: int = -1) -> int:
     """
     index = Dataset.read(folder).index
     videos = index["variant"] + "/" + index["id"] if "variant" in index else index["path"]
-    folders = videos.str.replace(r"(?<![^/])\.\.(?![^/])", "__", regex=True).str.lstrip("/")  # stay in `out`
     names = index["frame"].astype(str) + ("_" + index["track"].astype(str)).mask(index["subject"], "")
-    rows = index[["shard", "row"]].assign(file=folders + "/" + names + ".png")
+    files = (videos + "/" + names + ".png").str.replace(r"(?<![^/])\.\.(?![^/])", "__", regex=True)
+    rows = index[["shard", "row"]].assign(file=files.str.lstrip("/"))  # which stay in `out`
+    for place in {file.rpartition("/")[0] for file in rows["file"]}:
+        sweep(out / place)
     reader = ShardReader(folder, str(size))
     calls = (delayed(_write)(reader, rows[i : i + BATCH], out) for i in range(0, len(rows), BATCH))
     with progress(f"Writing {len(rows):,} crops", len(rows)) as advance:

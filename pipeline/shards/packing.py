@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..errors import DamageError
 from ..files import digest
 from .columns import CHECKSUMS, CROP_TYPES, VIEWS
-from .part import open_part, write_part
-from .spool import read_images, read_outcome
+from .part import checksum, open_part, write_part
+from .spool import read_outcome, read_spans
 
 CONTENTS = pa.schema(
     {
@@ -26,7 +27,7 @@ CONTENTS = pa.schema(
 )
 
 
-def pack(spools: Sequence[Path], folder: Path) -> None:
+def pack(spools: Sequence[Path], folder: Path, edition: str) -> Path:
     """Move the spools, each named by its key, into one new part."""
     outcomes = [read_outcome(spool) for spool in spools]
     for crop in (crop for outcome in outcomes for crop in outcome.crops):
@@ -36,27 +37,33 @@ def pack(spools: Sequence[Path], folder: Path) -> None:
         view: [[crop["images"][view] for crop in outcome.crops] for outcome in outcomes] for view in VIEWS
     }
 
-    def chunks(view: str) -> Iterator[bytes]:
+    def images(view: str) -> Iterator[bytes]:
         for spool, wanted in zip(spools, spans[view], strict=True):
-            yield from filter(None, read_images(spool, wanted))
+            yield from read_spans(spool, wanted)
 
     rows = [{"key": spool.name, **vars(outcome)} for spool, outcome in zip(spools, outcomes, strict=True)]
     contents = pa.BufferOutputStream()
     pq.write_table(pa.Table.from_pylist(rows, CONTENTS), contents, compression="zstd")
+    part = folder / f"part-{digest([spool.name for spool in spools], edition)}.h5"
     write_part(
-        folder / f"part-{digest([spool.name for spool in spools])}.h5",
+        part,
         {view: [length for video in spans[view] for _, length, _ in video] for view in VIEWS},
-        {view: chunks(view) for view in VIEWS},
+        {view: images(view) for view in VIEWS},
         contents.getvalue().to_pybytes(),
+        edition,
     )
     for spool in spools:
         spool.unlink()
+    return part
 
 
 def read_contents(part: Path, columns: list[str] | None = None) -> pa.Table:
     """A row per video, with its crops nested in the order of the part's rows."""
     with open_part(part) as file:
-        return pq.ParquetFile(pa.BufferReader(file["contents"][:].tobytes())).read(columns)
+        contents = file["contents"][:].tobytes()
+        if file["contents"].attrs.get("crc") not in (None, checksum(contents)):  # the first release had none
+            raise DamageError(part, "its list of contents fails its checksum")
+        return pq.ParquetFile(pa.BufferReader(contents)).read(columns)
 
 
 def unnest(contents: pa.Table, shard: str) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -1,20 +1,30 @@
 """One HDF5 file of images.
 
-Each view ("320", "224", "scene") is a group with two datasets: `bytes`, the TIFF files of all rows end
-to end, and `offsets`, where row i is bytes[offsets[i]:offsets[i + 1]]. A row without that view is empty.
+Each view ("320", "224", "scene") is a group of datasets: `bytes`, the TIFF files of all rows end to end;
+`offsets`, where row i is bytes[offsets[i]:offsets[i + 1]]; and `crc`, each row's CRC-32. A row without that
+view is empty.
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import h5py
 import imagecodecs
 import numpy as np
 
-from ..errors import InputError
+from ..errors import DamageError, InputError
 from ..files import atomic
 from ..formats import check_format, format_tag
+
+BATCH = 64  # images to a write
+
+
+def checksum(data: bytes) -> int:
+    """zlib's CRC-32, seven times as fast."""
+    return int(imagecodecs.deflate_crc32(data))
 
 
 def encode_image(image: np.ndarray) -> bytes:
@@ -27,31 +37,62 @@ def encode_image(image: np.ndarray) -> bytes:
 
 
 def write_part(
-    path: Path, lengths: Mapping[str, Sequence[int]], chunks: Mapping[str, Iterable[bytes]], contents: bytes
+    path: Path,
+    lengths: Mapping[str, Sequence[int]],
+    images: Mapping[str, Iterable[bytes]],
+    contents: bytes,
+    edition: str = "",
 ) -> None:
-    """Write each view from the lengths of its rows and their bytes, which may come in chunks of any size.
+    """Write each view from the lengths of its rows and their TIFF files.
 
-    `contents` says what the rows are, and is stored as it is.
+    `contents` says what the rows are, and is stored as it is. `edition` only makes the file's bytes differ.
     """
-    with atomic(path) as temporary:
-        with h5py.File(temporary, "w", locking=False) as file:
-            file.attrs["format"] = format_tag("shard")
+    with atomic(path) as temporary, temporary.open("w+b") as disk:
+        with h5py.File(disk, "w") as file:  # given a path, HDF5 crashes the process when the disk fills
+            # Text of fixed length needs no heap, damage to which can hang HDF5.
+            file.attrs["format"] = np.bytes_(format_tag("shard"))
+            if edition:
+                file.attrs["edition"] = np.bytes_(edition)
             file["contents"] = np.frombuffer(contents, np.uint8)
+            file["contents"].attrs["crc"] = checksum(contents)
             for view, sizes in lengths.items():
-                file[f"{view}/offsets"] = offsets = np.cumsum([0, *sizes], dtype=np.int64)
-                data = file.create_dataset(f"{view}/bytes", (offsets[-1],), np.uint8)
-                start = 0
-                for chunk in chunks[view]:
-                    data[start : start + len(chunk)] = np.frombuffer(chunk, np.uint8)
-                    start += len(chunk)
-        with temporary.open("rb") as written:
-            os.fsync(written.fileno())  # the only other copy of these pixels is about to be deleted
+                _write_view(file.create_group(view), sizes, iter(images[view]))
+        disk.flush()
+        os.fsync(disk.fileno())  # the only other copy of these pixels is about to be deleted
 
 
-def open_part(path: Path) -> h5py.File:
+def _write_view(view: h5py.Group, sizes: Sequence[int], images: Iterator[bytes]) -> None:
+    view["offsets"] = offsets = np.cumsum([0, *sizes], dtype=np.int64)
+    data = view.create_dataset("bytes", (offsets[-1],), np.uint8)
+    checksums: list[int] = []
+    while batch := list(islice(images, BATCH)):
+        start = offsets[len(checksums)]
+        if chunk := b"".join(batch):
+            data[start : start + len(chunk)] = np.frombuffer(chunk, np.uint8)
+        checksums += map(checksum, batch)
+    view["crc"] = np.array(checksums, np.uint32)
+
+
+@contextmanager
+def open_part(path: Path) -> Iterator[h5py.File]:
+    """Whatever HDF5 cannot make sense of, in the caller's block too, is raised as damage."""
     try:
-        file = h5py.File(path, "r", locking=False)
+        with h5py.File(path, "r", locking=False) as file:
+            tag = file.attrs.get("format")
+            tag = tag.decode(errors="replace") if isinstance(tag, bytes) else str(tag)
+            if not (tag.startswith("fakeline-shard/") and tag.partition("/")[2].isdecimal()):
+                raise DamageError(path, "it lacks a shard's format tag")
+            check_format(path, "shard", tag)
+            yield file
+    except FileNotFoundError as error:
+        raise DamageError(path, "it is missing") from error
     except OSError as error:
-        raise InputError(f"{path} cannot be read as a shard: {error}") from error
-    check_format(path, "shard", file.attrs.get("format"))
-    return file
+        if error.errno:  # the system's refusal, which says nothing about the file
+            raise InputError(f"{path} cannot be read: {os.strerror(error.errno)}.") from error
+        raise DamageError(path, str(error)) from error
+    except (LookupError, ValueError, TypeError, RuntimeError, AttributeError, MemoryError) as error:
+        raise DamageError(path, str(error)) from error
+
+
+def views_of(file: h5py.File) -> list[str]:
+    return [name for name in file if name != "contents"]

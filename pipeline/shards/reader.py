@@ -6,12 +6,14 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 
-from ..errors import InputError
-from .part import open_part
+from ..errors import DamageError, InputError
+from .columns import CHECKSUMS
+from .packing import read_contents
+from .part import checksum, open_part, views_of
 
 
 class ShardReader:
-    """Reads one view ("320", "224" or "scene") by the index's `shard` and `row`.
+    """Reads one view ("320", "224" or "scene") by the index's `shard` and `row`, and checks each image's CRC.
 
     h5py only says where a view's bytes lie. Reading them directly avoids its global lock and holds no
     file open, so one reader serves any number of threads, forks and shards.
@@ -20,7 +22,7 @@ class ShardReader:
     def __init__(self, folder: Path, view: str) -> None:
         self.folder = folder
         self.view = view
-        self._positions: dict[str, np.ndarray] = {}
+        self._layouts: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
     def read(self, shard: str, row: int) -> np.ndarray:
         """The image as H×W×3 uint8 RGB."""
@@ -33,15 +35,33 @@ class ShardReader:
 
     def read_bytes(self, shard: str, row: int) -> bytes:
         """The image as a TIFF file."""
-        if shard not in self._positions:
-            self._positions[shard] = self._locate(self.folder / shard)
-        start, end = self._positions[shard][row : row + 2]
+        positions, checksums = self.layout(shard)
+        start, end = positions[row : row + 2]
         with (self.folder / shard).open("rb", buffering=0) as file:
-            return os.pread(file.fileno(), end - start, start)
+            tiff = os.pread(file.fileno(), end - start, start)
+        if checksum(tiff) != checksums[row]:
+            raise DamageError(self.folder / shard, f"the {self.view} image of row {row} fails its checksum")
+        return tiff
 
-    def _locate(self, path: Path) -> np.ndarray:
+    def layout(self, shard: str) -> tuple[np.ndarray, np.ndarray]:
+        """Where in the file each row starts, and the last ends; and each row's CRC-32."""
+        if shard not in self._layouts:
+            self._layouts[shard] = self._read_layout(self.folder / shard)
+        return self._layouts[shard]
+
+    def _read_layout(self, path: Path) -> tuple[np.ndarray, np.ndarray]:
         with open_part(path) as file:
             if self.view not in file:
-                views = ", ".join(name for name in file if name != "contents")
+                views = ", ".join(views_of(file))
                 raise InputError(f"{path} has no images of size {self.view}. It has: {views}.")
-            return file[self.view]["offsets"][:] + (file[self.view]["bytes"].id.get_offset() or 0)
+            view = file[self.view]
+            positions = view["offsets"][:] + (view["bytes"].id.get_offset() or 0)
+            if "crc" in view:
+                checksums = view["crc"][:]
+            else:  # the first release kept them in `contents` alone
+                crops = read_contents(path, ["crops"])["crops"].combine_chunks().flatten()
+                checksums = crops.field(CHECKSUMS[self.view]).to_numpy()
+            bounds = np.concatenate([[0], positions, [path.stat().st_size]])
+            if (bounds[1:] < bounds[:-1]).any() or len(checksums) != len(positions) - 1:
+                raise DamageError(path, f"the offsets of its {self.view} images make no sense")
+            return positions, checksums

@@ -1,11 +1,10 @@
 """One video's work between its worker and its part: a file of images that ends with their description."""
 
-import errno
 import json
 import os
 import struct
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
@@ -13,12 +12,13 @@ from typing import Any, BinaryIO, Protocol
 import cv2
 import numpy as np
 
-from ..errors import InputError, VideoError
-from ..files import atomic
-from .part import encode_image
+from ..errors import DamageError, InputError, VideoError
+from ..files import atomic, scratch
+from .faults import PASSING
+from .part import checksum, encode_image
 
 Span = tuple[int, int, int]  # where an image starts in the spool, its length and its CRC-32
-FOOTER = struct.Struct("<Q")
+FOOTER = struct.Struct("<QI")  # the description's length and CRC-32
 
 
 @dataclass
@@ -36,7 +36,11 @@ class Spool:
 
     def add(self, image: np.ndarray) -> Span:
         tiff = encode_image(image)
-        return self.file.tell(), self.file.write(tiff), zlib.crc32(tiff)
+        return self.file.tell(), self.file.write(tiff), checksum(tiff)
+
+    def scratch(self, suffix: str) -> AbstractContextManager[Path]:
+        """A temporary file beside the spool, where the next run clears away what a kill left."""
+        return scratch(Path(self.file.name).parent, suffix)
 
 
 class Job(Protocol):
@@ -48,10 +52,14 @@ class Job(Protocol):
     def work(self) -> float:
         """Roughly proportional to the time that it takes."""
 
+    @property
+    def expected_bytes(self) -> int:
+        """Of its images, or 0 if unknown."""
+
     def run(self, spool: Spool) -> Outcome: ...
 
 
-def run_job(job: Job, path: Path) -> tuple[str, Outcome | None]:
+def run_job(job: Job, path: Path) -> Outcome | None:
     """Write the job's spool to `path`. A fault that may pass is returned instead, and so not remembered."""
     cv2.setNumThreads(1)
     try:
@@ -61,30 +69,42 @@ def run_job(job: Job, path: Path) -> tuple[str, Outcome | None]:
             except VideoError as error:
                 outcome = Outcome(error.status, error.reason)
             description = json.dumps(vars(outcome)).encode()
-            file.write(description + FOOTER.pack(len(description)))
+            file.write(description + FOOTER.pack(len(description), checksum(description)))
     except InputError:
         raise
+    except FileNotFoundError:
+        return Outcome("missing", "the file does not exist")
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise InputError(f"The disk of {path.parent} is full. Free some space and run again.") from error
-        return job.key, Outcome("failed", f"the file cannot be read: {error.strerror}")
+        return Outcome(PASSING, f"the file cannot be read: {error.strerror or error}")
+    except MemoryError:
+        return Outcome(PASSING, "memory ran out")
     except Exception as error:
-        return job.key, Outcome("failed", f"{type(error).__name__}: {error}")
-    return job.key, None
+        return Outcome(PASSING, f"{type(error).__name__}: {error}")
+    return None
 
 
 def read_outcome(path: Path) -> Outcome:
+    end = path.stat().st_size - FOOTER.size
     with path.open("rb") as file:
-        end = file.seek(-FOOTER.size, 2)
-        (length,) = FOOTER.unpack(file.read())
-        file.seek(end - length)
-        return Outcome(**json.loads(file.read(length)))
+        length, crc = FOOTER.unpack(os.pread(file.fileno(), FOOTER.size, end)) if end > 0 else (0, 0)
+    if not 0 < length <= end:
+        raise DamageError(path, "it is cut short")
+    [description] = read_spans(path, [(end - length, length, crc)])
+    return Outcome(**json.loads(description))
 
 
-def read_images(path: Path, spans: list[Span], batch: int = 64) -> Iterator[bytes]:
-    """The images end to end, in chunks large enough for quick writing."""
+def read_spans(path: Path, spans: Iterable[Span]) -> Iterator[bytes]:
     with path.open("rb") as file:
-        for first in range(0, len(spans), batch):
-            yield b"".join(
-                os.pread(file.fileno(), length, start) for start, length, _ in spans[first : first + batch]
-            )
+        for start, length, crc in spans:
+            data = os.pread(file.fileno(), length, start)
+            if checksum(data) != crc:
+                raise DamageError(path, "it fails its checksum")
+            yield data
+
+
+def check_spool(path: Path) -> None:
+    """Spools are not forced to disk, so a power cut can leave one with holes."""
+    for _ in read_spans(
+        path, (span for crop in read_outcome(path).crops for span in crop["images"].values())
+    ):
+        pass

@@ -1,8 +1,9 @@
 """Opening a video file, and what its packets say before anything is decoded."""
 
+import errno
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -13,6 +14,8 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from ..errors import VideoError
+from ..guard import alive
+from .limits import check_length, check_size
 
 # Naming the containers keeps out playlists, which would open other files or URLs.
 CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,h264,hevc,m4v,flv,asf,ogg,mxf,yuv4mpegpipe,gif"
@@ -39,12 +42,11 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     try:
         container = av.open(
             str(path.absolute()),
-            container_options={"format_whitelist": CONTAINERS},
+            container_options={"format_whitelist": CONTAINERS, "protocol_whitelist": "file"},
             metadata_errors="replace",
         )
-    except OSError:
-        raise
     except av.FFmpegError as error:
+        _raise_if_passing(error, path)
         raise _why_unreadable(path) from error
     with container:
         streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
@@ -52,30 +54,53 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
             raise VideoError("unreadable", "the file has no video stream")
         if streams[0].codec_context is None:
             raise VideoError("unreadable", "FFmpeg has no decoder for this video's codec")
+        check_size(streams[0].width, streams[0].height)
         streams[0].thread_count = 1  # videos run side by side, which scales better than threads
         try:
             yield container, streams[0]
-        except OSError:
-            raise
         except av.FFmpegError as error:
+            _raise_if_passing(error, path)
             raise VideoError("damaged", f"decoding failed: {error.strerror}") from error
+
+
+def _raise_if_passing(error: av.FFmpegError, path: Path) -> None:
+    """FFmpeg reports some bad data as EPERM, EIO or EAGAIN, and some read errors as bad data.
+
+    So the file is to blame only if it can be read to its end.
+    """
+    ambiguous = error.errno in (errno.EPERM, errno.EIO, errno.EAGAIN)
+    if isinstance(error, OSError | MemoryError) and not ambiguous:
+        raise error
+    with path.open("rb") as file:
+        while file.read(2**22):
+            alive()
+
+
+def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
+    """The packets that hold data. An empty one, as for a repeated frame, would end the decoder."""
+    with suppress(IndexError):  # av may raise it after the last packet, if a stream appeared midway
+        for packet in container.demux(stream):
+            alive()
+            if packet.size:
+                yield packet
 
 
 def scan_packets(path: Path) -> Packets:
     """Read every packet and decode none. A file that is cut short is refused."""
     with open_video(path) as (container, stream):
         size = path.stat().st_size
+        check_length(len(stream.index_entries))
         promised = max(_declared_size(path), *(entry.pos + entry.size for entry in stream.index_entries), 0)
         if promised > size:
             raise VideoError("truncated", f"the file is cut short: it has {size:,} of {promised:,} bytes")
         shown, hidden, cut = [], 0, False
-        for packet in container.demux(stream):
-            if packet.size:
-                cut = packet.is_corrupt
-                if packet.is_discard:
-                    hidden += 1
-                else:
-                    shown.append(packet.pts)
+        for packet in packets_of(container, stream):
+            cut = packet.is_corrupt
+            if packet.is_discard:
+                hidden += 1
+            else:
+                shown.append(packet.pts)
+                check_length(len(shown))
         name = container.format.name.split(",")[0]
         if cut or (name == "mpegts" and all(size % packet_size for packet_size in (188, 192, 204))):
             raise VideoError("truncated", "the file is cut short: it ends in the middle of a frame")
@@ -96,6 +121,7 @@ def count_packets(path: Path) -> int:
     """As `scan_packets` counts them, but from the index alone where that lists every packet."""
     with open_video(path) as (container, stream):
         if container.format.name.startswith("mov"):
+            check_length(len(stream.index_entries))
             return sum(not entry.is_discard for entry in stream.index_entries)
     return scan_packets(path).count
 

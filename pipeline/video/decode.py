@@ -2,13 +2,14 @@
 
 from collections.abc import Generator, Iterator
 from fractions import Fraction
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import av
 
 from ..errors import VideoError
-from .container import open_video, scan_packets
+from .container import open_video, packets_of, scan_packets
+from .limits import check_size
 from .picture import Picture
 from .selection import Selection
 
@@ -70,8 +71,8 @@ class AvReader:
         with open_video(self.path) as (container, stream):
             codec, started = stream.codec_context, False
             first_aspect = codec.sample_aspect_ratio
-            for packet in container.demux(stream):
-                if needed is not None:
+            for packet in chain(packets_of(container, stream), [None]):  # None drains the decoder
+                if needed is not None and packet is not None:
                     codec.skip_frame = "DEFAULT" if packet.pts in needed else "NONREF"
                 try:
                     frames = codec.decode(packet)
@@ -82,6 +83,7 @@ class AvReader:
                 for frame in frames:
                     if frame.is_corrupt:
                         raise VideoError("damaged", "a frame is damaged, or the file is cut short")
+                    check_size(frame.width, frame.height)  # it may change midway
                     started = True
                     # The container's aspect overrides the codec's, unless that changes midway.
                     changed = codec.sample_aspect_ratio != first_aspect

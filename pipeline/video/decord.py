@@ -6,6 +6,7 @@ from pathlib import Path
 import decord
 
 from ..errors import VideoError
+from ..guard import alive
 from .decode import AvReader
 from .picture import Picture
 from .selection import Selection
@@ -36,6 +37,7 @@ class DecordReader:
     def pictures(self, selection: Selection) -> Iterator[tuple[int, Picture]]:
         wanted = set(selection.frames(self.count))
         for number in range(self.count):
+            alive()
             try:
                 image = self.video.next()  # its `skip_frames` seeks, and with B-frames lands on wrong ones
             except (decord.DECORDError, StopIteration) as error:

@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Interpolation
 
+from .limits import check_size
+
 PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (420, 422, 444)}
 # The weights of red and blue in luma, by FFmpeg's colour space number. Like FFmpeg, take BT.601 otherwise.
 LUMA_WEIGHTS = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
@@ -55,6 +57,7 @@ class Picture:
     @classmethod
     def from_frame(cls, frame: av.VideoFrame, pixel_aspect: Fraction | None = None) -> "Picture":
         to_display, width, height = _display_geometry(frame, float(pixel_aspect or 1))
+        check_size(width, height)  # which a pixel aspect can stretch
         if frame.format.name in PLANAR:
             full_range = frame.color_range == ColorRange.JPEG or "j" in frame.format.name
             to_rgb = _yuv_to_rgb(frame.colorspace, full_range)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ..errors import InputError
+from .container import count_packets
 from .decode import AvReader
 from .picture import Picture
 from .selection import Selection
@@ -41,3 +42,12 @@ class Source:
 
             return DecordReader(self.path)
         return AvReader(self.path)
+
+    def count(self) -> int:
+        """The frames that it seems to have, without decoding any."""
+        try:
+            return count_packets(self.path) if self.kind == "video" else self.open().count
+        except InputError:
+            raise
+        except Exception:
+            return 0  # cropping meets the same fault, and records it

@@ -1,8 +1,9 @@
 """Still images, and folders or archives of numbered frames, read as videos."""
 
+import io
 import re
 import tarfile
-import zlib
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -10,9 +11,13 @@ from pathlib import Path, PurePosixPath
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from ..errors import VideoError
+from ..guard import alive
+from .archives import BROKEN, frames_in, open_archive, read_member
 from .container import DEFAULT_RATE
+from .limits import IMAGE_BYTES, IMAGE_PIXELS, check_length, check_size
 from .picture import Picture
 from .selection import Selection
 from .suffixes import is_frame
@@ -26,47 +31,68 @@ class StillsReader:
     def __init__(self, files: Sequence[tuple[str, Callable[[], bytes]]]) -> None:
         if not files:
             raise VideoError("unreadable", "the folder holds no image")
+        check_length(len(files))
         self.files = sorted(files, key=lambda file: ([int(n) for n in re.findall(r"\d+", file[0])], file[0]))
         self.count = len(files)
 
     @classmethod
     def from_image(cls, path: Path) -> "StillsReader":
-        return cls([(path.name, path.read_bytes)])
+        return cls([(path.name, partial(_read_file, path))])
 
     @classmethod
     def from_folder(cls, folder: Path) -> "StillsReader":
-        return cls([(path.name, path.read_bytes) for path in folder.iterdir() if is_frame(path.name)])
+        return cls(
+            [(path.name, partial(_read_file, path)) for path in folder.iterdir() if is_frame(path.name)]
+        )
 
     @classmethod
     def from_archive(cls, path: Path, folder: str) -> "StillsReader":
-        archive, sequences = _open_archive(path, path.stat().st_ctime_ns)
+        archive, sequences = _list_archive(path, path.stat().st_ctime_ns)
         members = sequences.get(PurePosixPath(folder), [])
-        return cls([(member.name, partial(_read_member, archive, member)) for member in members])
+        return cls([(member.name, partial(read_member, archive, member)) for member in members])
 
     def pictures(self, selection: Selection) -> Iterator[tuple[int, Picture]]:
         for number in selection.frames(self.count):
+            alive()
             name, read = self.files[number]
-            data = np.frombuffer(read(), np.uint8)
-            image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None  # follows EXIF rotation
-            if image is None:
-                raise VideoError("unreadable", f"{name} is not a whole image")
-            yield number, Picture.from_rgb(image)
+            yield number, Picture.from_rgb(_decode(name, read()))
+
+
+def _read_file(path: Path) -> bytes:
+    if path.stat().st_size > IMAGE_BYTES:
+        raise VideoError("too_large", f"{path.name} has more than the limit of {IMAGE_BYTES:,} bytes")
+    return path.read_bytes()
+
+
+def _decode(name: str, data: bytes) -> np.ndarray:
+    """OpenCV cannot tell an image's size without decoding it, so Pillow reads the header first."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            size = Image.open(io.BytesIO(data)).size
+    except Image.DecompressionBombError as error:
+        raise VideoError("too_large", f"{name} has more than the limit of {IMAGE_PIXELS:,} pixels") from error
+    except Exception:  # OpenCV knows more kinds of TIFF, and has the last word
+        size = (0, 0)
+    check_size(*size, IMAGE_PIXELS)
+    try:
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)  # follows EXIF rotation
+    except cv2.error as error:
+        if error.code == cv2.Error.StsNoMem:
+            raise MemoryError from error
+        image = None
+    if image is None:
+        raise VideoError("unreadable", f"{name} is not a whole image")
+    check_size(image.shape[1], image.shape[0], IMAGE_PIXELS)
+    return image
 
 
 @lru_cache(maxsize=2)  # an archive holds many sequences, and listing it takes longer than reading one
-def _open_archive(
+def _list_archive(
     path: Path, changed: int
 ) -> tuple[tarfile.TarFile, dict[PurePosixPath, list[tarfile.TarInfo]]]:
-    archive = tarfile.open(path)  # noqa: SIM115
+    archive = open_archive(path)
     sequences: dict[PurePosixPath, list[tarfile.TarInfo]] = {}
-    with suppress(tarfile.TarError, EOFError, zlib.error):  # the sequences before a cut are whole
-        for member in archive:
-            if member.isfile() and is_frame(member.name):
-                sequences.setdefault(PurePosixPath(member.name).parent, []).append(member)
+    with suppress(*BROKEN):  # the sequences before a cut are whole
+        for member in frames_in(archive):
+            sequences.setdefault(PurePosixPath(member.name).parent, []).append(member)
     return archive, sequences
-
-
-def _read_member(archive: tarfile.TarFile, member: tarfile.TarInfo) -> bytes:
-    file = archive.extractfile(member)
-    assert file is not None
-    return file.read()

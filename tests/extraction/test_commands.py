@@ -117,7 +117,7 @@ def test_awkward_videos(shared, retinaface, tmp_path):
     videos, index = extract(tmp_path / "in", tmp_path / "out", retinaface)
     assert videos["status"].filter(like="bad/").to_dict() == {
         "bad/audio-only.mp4": "unreadable",
-        "bad/broken-link.mp4": "failed",
+        "bad/broken-link.mp4": "missing",
         "bad/cut-after-index.mp4": "truncated",
         "bad/cut-before-index.mp4": "truncated",
         "bad/empty.mp4": "unreadable",

@@ -1,20 +1,43 @@
 """Jobs that workers can import: random images, and the ways in which a video can go wrong."""
 
+import ctypes
 import errno
 import os
-import signal
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from pipeline.errors import VideoError
+from pipeline.errors import InputError, VideoError
+from pipeline.guard import alive
 from pipeline.shards.spool import Outcome
 
 
-def image(key, frame):
+def image(key, frame, side=None):
     random = np.random.default_rng([int(key), frame])
-    return random.integers(0, 256, (*random.integers(1, 40, 2), 3), np.uint8)
+    return random.integers(0, 256, (side, side, 3) if side else (*random.integers(1, 40, 2), 3), np.uint8)
+
+
+def go_wrong(fault):
+    if fault == "crash":
+        ctypes.string_at(0)
+    elif fault == "hang":
+        ctypes.PyDLL(None).sleep(600)  # in C, holding the GIL
+    elif fault == "slow":
+        for _ in range(15):
+            time.sleep(0.1)
+            alive()
+    elif fault == "memory":
+        hoard = np.ones(600 * 2**20, np.uint8)
+        time.sleep(5)
+        del hoard
+    elif fault:
+        raise {
+            "bad": VideoError("damaged", "broken"),
+            "io": OSError(errno.EIO, "Input/output error"),
+            "stop": InputError("stopped"),
+        }[fault]
 
 
 @dataclass(frozen=True)
@@ -23,21 +46,28 @@ class RandomJob:
     work: int  # crops
     log: Path
     fault: str = ""
+    side: int | None = None
+    expected_bytes: int = 0
 
     def run(self, spool):
         with self.log.open("a") as file:
-            print(self.key, file=file)
-        if self.fault == "crash":
-            os.kill(os.getpid(), signal.SIGKILL)
-        if self.fault:
-            raise {
-                "bad": VideoError("damaged", "broken"),
-                "io": OSError(errno.EIO, "Input/output error"),
-                "interrupt": KeyboardInterrupt(),
-            }[self.fault]
+            print(self.key, os.getpid(), file=file)
+        go_wrong(self.fault)
         columns = {"track": 0, "faces": 1, "width": 1, "height": 1, "subject": True}
         crops = [
-            {"frame": frame, "images": {"320": spool.add(image(self.key, frame))}} | columns
+            {"frame": frame, "images": {"320": spool.add(image(self.key, frame, self.side))}} | columns
             for frame in range(self.work)
         ]
         return Outcome(frames=self.work, crops=crops)
+
+
+def jobs_in(folder, sizes, side=None, **faults):
+    return [
+        RandomJob(str(n), size, folder / "log", faults.get(f"job{n}", ""), side)
+        for n, size in enumerate(sizes)
+    ]
+
+
+def started(folder):
+    """The keys of the jobs that were begun, in order."""
+    return (folder / "log").read_text().split()[::2]

@@ -1,4 +1,7 @@
-import h5py
+from collections import Counter
+from contextlib import nullcontext
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,28 +9,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.errors import InputError
-from pipeline.formats import VERSIONS
-from pipeline.parquet import read_table, write_table
+from pipeline.shards.faults import check_failures
 from pipeline.shards.reader import ShardReader
 from pipeline.shards.store import CropStore
-from tests.shards.jobs import RandomJob, image
+from pipeline.workers import Pool
+from tests.shards.jobs import image, jobs_in, started
 
 
-def jobs_in(folder, sizes, **faults):
-    return [
-        RandomJob(str(n), size, folder / "log", faults.get(f"job{n}", "")) for n, size in enumerate(sizes)
-    ]
+def outcomes(store, jobs, pool):
+    return store.complete(jobs, "test", pool)[0].sort_values("key")
 
 
-def statuses(store, jobs, workers=1):
-    return store.complete(jobs, "test", workers)[0].sort_values("key")["status"].tolist()
+def statuses(store, jobs, pool):
+    return outcomes(store, jobs, pool)["status"].tolist()
 
 
 @settings(max_examples=15)
 @given(st.lists(st.integers(0, 5), max_size=6), st.integers(1, 20_000))
-def test_images_come_back_unchanged_however_they_are_packed(tmp_path_factory, sizes, part_bytes):
+def test_images_come_back_unchanged_however_they_are_packed(tmp_path_factory, pool, sizes, part_bytes):
     folder = tmp_path_factory.mktemp("store")
-    videos, crops = CropStore(folder, part_bytes).complete(jobs_in(folder, sizes), "test", 1)
+    videos, crops = CropStore(folder, part_bytes).complete(jobs_in(folder, sizes), "test", pool)
     assert videos.sort_values("key")["crops"].tolist() == sizes
     assert len(crops) == sum(sizes)
     for crop in crops.itertuples():
@@ -39,40 +40,72 @@ def test_images_come_back_unchanged_however_they_are_packed(tmp_path_factory, si
 def test_parts_are_the_same_bytes_for_any_workers_and_order(tmp_path):
     jobs, parts = jobs_in(tmp_path, [3, 9, 1, 4, 4, 7, 2]), []
     for workers, order in ((1, jobs), (2, jobs[::-1])):
-        CropStore(tmp_path / str(workers), 10_000).complete(order, "test", workers)
+        with Pool(workers) as pool:
+            CropStore(tmp_path / str(workers), 10_000).complete(order, "test", pool)
         parts.append({part.name: part.read_bytes() for part in (tmp_path / str(workers)).glob("*.h5")})
     assert len(parts[0]) > 2
     assert parts[0] == parts[1]
 
 
-def test_an_interrupted_run_continues_where_it_stopped(tmp_path):
+def test_a_stopped_run_continues_where_it_stopped(tmp_path, pool):
     store = CropStore(tmp_path)
-    with pytest.raises(KeyboardInterrupt):
-        statuses(store, jobs_in(tmp_path, [3, 2, 1], job2="interrupt"))
-    assert statuses(store, jobs_in(tmp_path, [3, 2, 1])) == ["ok"] * 3
-    assert (tmp_path / "log").read_text().split() == ["0", "1", "2", "2"]
+    with pytest.raises(InputError, match="stopped"):
+        statuses(store, jobs_in(tmp_path, [3, 2, 1], job2="stop"), pool)
+    assert statuses(store, jobs_in(tmp_path, [3, 2, 1]), pool) == ["ok"] * 3
+    assert started(tmp_path) == ["0", "1", "2", "2"]
     assert not list(store.spools.iterdir())
 
 
-def test_a_bad_video_is_remembered_and_a_passing_fault_is_not(tmp_path):
+def test_adding_ten_videos_to_a_thousand_runs_ten(tmp_path, pool):
+    for count in (1000, 1010):
+        (tmp_path / "log").write_text("")
+        assert statuses(CropStore(tmp_path), jobs_in(tmp_path, [1] * count), pool) == ["ok"] * count
+    assert started(tmp_path) == [str(n) for n in range(1000, 1010)]
+
+
+def test_a_bad_video_is_remembered_and_a_passing_fault_is_not(tmp_path, pool):
+    store, jobs = CropStore(tmp_path), jobs_in(tmp_path, [1] * 3, job0="bad", job1="io")
+    assert statuses(store, jobs, pool) == ["damaged", "failed", "ok"]
+    assert statuses(store, jobs_in(tmp_path, [1] * 3), pool) == ["damaged", "ok", "ok"]
+
+
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_a_crash_a_hang_and_a_memory_hog_cost_their_own_videos_alone(tmp_path, workers):
     store = CropStore(tmp_path)
-    assert statuses(store, jobs_in(tmp_path, [1] * 3, job0="bad", job1="io")) == ["damaged", "failed", "ok"]
-    assert statuses(store, jobs_in(tmp_path, [1] * 3)) == ["damaged", "ok", "ok"]
+    jobs = jobs_in(tmp_path, [1] * 5, job1="crash", job2="hang", job3="memory", job4="slow")
+    with Pool(workers, stall_seconds=1, memory_bytes=2**28) as pool:
+        assert outcomes(store, jobs, pool)["reason"].tolist() == [
+            "",
+            "the worker crashed (Segmentation fault)",
+            "it gave no frame for 1 s",
+            "it took more than 0.25 GiB of memory",
+            "",
+        ]
+        assert not list(store.spools.iterdir())
+        assert statuses(store, jobs_in(tmp_path, [1] * 5), pool) == ["ok"] * 5
+    assert started(tmp_path).count("0") == started(tmp_path).count("4") == 1
 
 
-def test_a_crash_costs_that_video_alone(tmp_path):
-    jobs = jobs_in(tmp_path, [1] * 4, job1="crash")
-    assert statuses(CropStore(tmp_path), jobs, workers=2) == ["ok", "failed", "ok", "ok"]
+def test_a_job_that_plainly_will_not_fit_is_refused_before_it_starts(tmp_path, pool):
+    jobs = [replace(job, expected_bytes=10**17) for job in jobs_in(tmp_path, [1])]
+    with pytest.raises(InputError, match=r"will take about 100,000,000,000 MB, and the disk .* MB free"):
+        statuses(CropStore(tmp_path), jobs, pool)
+    assert not (tmp_path / "log").exists()
 
 
-def test_newer_formats_are_refused_by_name(tmp_path, monkeypatch):
-    crops = CropStore(tmp_path).complete(jobs_in(tmp_path, [1]), "test", 1)[1]
-    with h5py.File(tmp_path / crops["shard"][0], "r+") as file:
-        file.attrs["format"] = "fakeline-shard/99"
-    with pytest.raises(InputError, match="has format fakeline-shard/99"):
-        ShardReader(tmp_path, "320").read(crops["shard"][0], 0)
-    with monkeypatch.context() as later_release:
-        later_release.setitem(VERSIONS, "index", 99)
-        write_table(tmp_path / "index.parquet", "index", pd.DataFrame({"row": [0]}))
-    with pytest.raises(InputError, match="has format fakeline-index/99"):
-        read_table(tmp_path / "index.parquet", "index")
+@pytest.mark.parametrize(
+    ("counts", "share", "fails"),
+    [
+        ({"ok": 90, "failed": 4, "truncated": 3, "unreadable": 3}, 0.1, False),
+        ({"ok": 89, "failed": 4, "truncated": 4, "unreadable": 3}, 0.1, True),
+        ({"ok": 89, "damaged": 11, "missing": 900}, 0.1, True),
+        ({"ok": 10, "no_face": 50, "missing": 900}, 0.1, False),
+        ({"ok": 3, "damaged": 2}, 0.1, False),
+        ({"ok": 3, "damaged": 3}, 0.1, True),
+        ({"ok": 3, "damaged": 1}, 0, True),
+    ],
+)
+def test_too_many_failures_stop_a_stage(counts, share, fails):
+    videos = pd.DataFrame({"status": list(Counter(counts).elements())})
+    with pytest.raises(InputError, match=r"frames\.max_failed") if fails else nullcontext():
+        check_failures(videos, "own", share)

@@ -1,0 +1,33 @@
+"""What a stage does about the videos that went wrong."""
+
+import uuid
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+from ..files import write_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PASSING = "failed"  # the status of a fault that is not remembered
+NOT_FAILURES = ("ok", "no_face", "missing")
+FEWEST = 20  # a share is taken of at least this many videos, so that one bad file stops no tiny dataset
+
+
+def ask_for_retry(store: Path, dataset: str) -> None:
+    """Renew the token that the plans of `align` and `degrade` hold, so that DVC runs them again."""
+    write_text(store / "retry" / dataset, uuid.uuid4().hex)
+
+
+def check_failures(videos: "pd.DataFrame", title: str, max_failed: float) -> None:
+    """Raise if too many of the videos that are there cannot be read."""
+    present = (videos["status"] != "missing").sum()
+    failed = videos[~videos["status"].isin(NOT_FAILURES)]
+    if len(failed) / max(present, FEWEST) > max_failed:
+        counts = ", ".join(f"{count:,} {status}" for status, count in failed["status"].value_counts().items())
+        raise InputError(
+            f"{title}: {len(failed):,} of {present:,} videos cannot be used ({counts}), which is more than "
+            f"frames.max_failed, {max_failed:g}. Mend or remove them, or raise that setting, and run again. "
+            "The finished videos are kept."
+        )

@@ -1,0 +1,9 @@
+import pytest
+
+from pipeline.workers import Pool
+
+
+@pytest.fixture(scope="module")
+def pool():
+    with Pool(1) as pool:
+        yield pool

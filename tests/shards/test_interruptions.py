@@ -1,0 +1,107 @@
+"""Signals and full disks, met by a real process."""
+
+import os
+import signal
+import sys
+
+import psutil
+import pytest
+
+from pipeline.shards.store import CropStore
+from tests.shards.jobs import jobs_in, started
+from tests.shards.processes import is_running, python, wait_for, with_small_disk
+
+PRELUDE = """
+import sys
+from pathlib import Path
+from pipeline.console import exit_on_input_error
+from pipeline.shards.store import CropStore
+from pipeline.workers import Pool
+from tests.shards.jobs import jobs_in
+folder = Path(sys.argv[1])
+"""
+HANGS = """
+with exit_on_input_error(), Pool(2) as pool:
+    jobs = jobs_in(folder, [4, 3, 2, 1], job2="hang", job3="hang")
+    CropStore(folder / "store").complete(jobs, "test", pool)
+"""
+FILLS = """
+from pipeline.shards.damage import check_part
+(folder / "disk/ballast").write_bytes(bytes(int(sys.argv[2])))
+store, jobs = CropStore(folder / "disk/store"), jobs_in(folder, [4, 3, 3], side=180)  # 1 MB
+with Pool(1) as pool:
+    try:
+        with exit_on_input_error():
+            store.complete(jobs, "test", pool)
+    except SystemExit:
+        assert not [*store.folder.rglob("*.tmp*"), *store.folder.glob("*.h5")]
+    (folder / "disk/ballast").unlink()
+    assert store.complete(jobs, "test", pool)[0]["crops"].tolist() == [4, 3, 3]
+[part] = store.folder.glob("*.h5")
+check_part(part)
+"""
+SLEEPS = """
+import sys, time
+from pathlib import Path
+from joblib import delayed
+from pipeline.workers import processes
+processes(2)(delayed(lambda n: (Path(sys.argv[1], n).touch(), time.sleep(600)))(n) for n in "ab")
+"""
+
+
+def parts(folder):
+    return {part.name: part.read_bytes() for part in folder.glob("*.h5")}
+
+
+def stop(run, number):
+    """Signal a run, and see that its workers end too. Returns what it printed."""
+    workers = psutil.Process(run.pid).children(recursive=True)
+    try:
+        assert len(workers) >= 2
+        (os.killpg if number == signal.SIGINT else os.kill)(run.pid, number)  # a terminal signals the group
+        wait_for(lambda: not any(map(is_running, workers)), 20)
+        return run.communicate(timeout=20)[1]
+    finally:
+        for process in filter(is_running, workers):
+            process.kill()
+        run.kill()
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux", reason="elsewhere a worker that hangs in C lasts until its time-out"
+)
+@pytest.mark.parametrize(
+    "number",
+    [signal.SIGKILL, *(pytest.param(n, marks=pytest.mark.slow) for n in (signal.SIGINT, signal.SIGTERM))],
+)
+def test_a_killed_run_leaves_no_worker_and_continues_to_the_same_bytes(tmp_path, pool, number):
+    (tmp_path / "log").touch()
+    run = python(PRELUDE + HANGS, tmp_path, process_group=0)
+    wait_for(lambda: len(started(tmp_path)) == 4)
+    assert "Traceback" not in stop(run, number)
+    for name in ("store", "unbroken"):
+        CropStore(tmp_path / name).complete(jobs_in(tmp_path, [4, 3, 2, 1]), "test", pool)
+    assert started(tmp_path)[4:] == ["2", "3", "0", "1", "2", "3"]
+    assert parts(tmp_path / "store") == parts(tmp_path / "unbroken") != {}
+    assert not list((tmp_path / "store/.spools").iterdir())
+
+
+@pytest.mark.slow
+def test_plain_workers_end_with_their_parent(tmp_path):
+    run = python(SLEEPS, tmp_path)
+    wait_for(lambda: len(list(tmp_path.iterdir())) == 2)
+    stop(run, signal.SIGKILL)
+
+
+@pytest.mark.parametrize(
+    ("free", "begun"),
+    [(1_400_000, ["0", "1", "2"]), pytest.param(550_000, ["0", "1", "1", "2"], marks=pytest.mark.slow)],
+    ids=["while packing", "while cropping"],
+)
+def test_a_full_disk_is_said_plainly_and_the_run_continues_once_there_is_room(tmp_path, free, begun):
+    run = python(PRELUDE + FILLS, tmp_path, 2**22 - free, prefix=with_small_disk(tmp_path / "disk", "4m"))
+    printed = run.communicate()[1]
+    assert run.returncode == 0, printed
+    assert f"Error: The disk of {tmp_path}/disk/store" in printed
+    assert "Traceback" not in printed
+    assert started(tmp_path) == begun
