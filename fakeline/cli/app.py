@@ -5,13 +5,14 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import crops, workspace
+from . import crops, predict, workspace
 
-# Help is plain text: formatting it with rich would double the time that it takes.
+# Help is plain text, which needs none of rich's slow imports.
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.command()(workspace.init)
+app.command()(predict.predict)
 app.command()(crops.extract)
 app.command()(crops.export)
 app.command()(crops.forge)

@@ -1,0 +1,81 @@
+"""Scoring new videos with a trained detector."""
+
+import gc
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ..home import find_workspace
+from .options import Jobs
+
+
+def predict(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Videos, images or folders of them.")
+    ],
+    run: Annotated[str, typer.Option(help="A detector's name, a run's name or folder, or a weights file.")],
+    form: Annotated[Literal["table", "csv", "json"], typer.Option("--format")] = "table",
+    per: Annotated[
+        Literal["video", "face", "frame"], typer.Option(help="What a row is. JSON has all three.")
+    ] = "video",
+    timeline: Annotated[Path | None, typer.Option(help="A folder for a chart of each file's scores.")] = None,
+    annotate: Annotated[Path | None, typer.Option(help="A folder for copies with the faces marked.")] = None,
+    stride: Annotated[
+        int | None, typer.Option(min=1, help="Score every Nth frame.", show_default="as in training")
+    ] = None,
+    face_weights: Annotated[
+        Path | None, typer.Option(help="The face detector's weights.", show_default="faces.weights")
+    ] = None,
+    device: Annotated[
+        str | None, typer.Option(help="auto, cpu, mps, cuda or cuda:N.", show_default="hardware.device")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Score videos and images with a trained detector."""
+    # Most of a short run is imports, whose objects all stay. Searching them for garbage is time lost.
+    gc.set_threshold(200_000)
+
+    import models
+    from pipeline.errors import InputError
+    from pipeline.files import refuse_inside
+    from pipeline.plan.params import load_settings
+    from pipeline.plan.settings import Settings
+    from pipeline.prediction import cropping, scoring, text
+    from pipeline.prediction.run import Run
+    from pipeline.video.selection import Selection
+    from pipeline.workers import Pool
+
+    workspace = find_workspace()
+    settings = load_settings(workspace / "params.yaml") if workspace else Settings()
+    trained = Run.find(run, workspace)
+    if workspace and settings.faces.weights and trained.about["crops"]["detector"] != "mtcnn":
+        face_weights = face_weights or workspace / Path(settings.faces.weights).expanduser()
+    recipe = cropping.crop_settings(trained, face_weights)
+    if stride:
+        recipe = replace(recipe, selection=Selection(stride))
+    files = cropping.find_inputs(paths)
+    for out in filter(None, (timeline, annotate)):
+        for path in paths:
+            refuse_inside(out, path)
+        out.mkdir(parents=True, exist_ok=True)
+
+    hardware = settings.hardware.model_copy(update={"device": device or settings.hardware.device})
+    pool = Pool(jobs or hardware.jobs or -1, hardware.stall_seconds)
+    predictions = scoring.predict(files, trained, recipe, models.create, hardware, pool)
+    gc.freeze()  # or leaving the interpreter would search them after all
+
+    if form == "table":
+        text.print_table(predictions, trained, per)
+    else:
+        print(
+            text.as_csv(predictions, trained, per) if form == "csv" else text.as_json(predictions, trained),
+            end="",
+        )
+    if timeline or annotate:
+        from pipeline.prediction.pictures import write_pictures
+
+        write_pictures(predictions, trained, timeline, annotate)
+    if all(prediction.status not in ("ok", "no_face") for prediction in predictions):
+        raise InputError("None of the files could be read.")

@@ -1,0 +1,72 @@
+"""Shards and trained detectors, for use in other programs. See docs/python.md."""
+
+import warnings
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.utils.data import Dataset
+
+from ._code import models  # type: ignore[attr-defined]
+from ._code.pipeline.errors import InputError
+from ._code.pipeline.prediction.run import Run
+from ._code.pipeline.shards import columns, dataset
+from ._code.pipeline.shards.reader import ShardReader
+from ._code.pipeline.training.weights import load_network
+from .home import find_workspace
+
+NO_LABEL = -1
+
+
+class ShardDataset(Dataset[tuple[Any, int]]):
+    """The images of a shard folder, each as (3×S×S float32 RGB in [0, 1], label).
+
+    Fake is 1 and real 0. A folder from `fakeline extract` has no labels, and gives -1.
+    `view` is 320, 224 or "scene". `where` is a pandas query on the index, such as "split == 'test'".
+    Row i of `index` describes item i.
+    """
+
+    def __init__(
+        self,
+        folder: str | PathLike[str],
+        view: int | str = 224,
+        where: str | None = None,
+        transform: Callable[[Tensor], Any] | None = None,
+    ) -> None:
+        if str(view) not in columns.VIEWS:
+            raise InputError(f"There is no view {view}. Choose one of {', '.join(columns.VIEWS)}.")
+        index = dataset.Dataset.read(Path(folder)).index
+        if view == columns.SCENE:
+            index = index.dropna(subset=columns.SCENE_BOX[0])
+        self.index = (index.query(where, level=1) if where else index).reset_index(drop=True)
+        self.transform = transform
+        self._reader = ShardReader(Path(folder).absolute(), str(view))
+        # Arrays of numbers: looking up a pandas row takes as long as decoding its image.
+        self._shard_of, shards = self.index["shard"].factorize()
+        self._shards = list(shards)
+        self._rows = self.index["row"].to_numpy()
+        self._labels = np.asarray(self.index.get("label", np.full(len(self.index), NO_LABEL)))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, position: int) -> tuple[Any, int]:
+        pixels = self._reader.read(self._shards[self._shard_of[position]], self._rows[position])
+        image = torch.from_numpy(pixels).permute(2, 0, 1).contiguous() / 255
+        return self.transform(image) if self.transform else image, int(self._labels[position])
+
+
+def load_detector(run: str | PathLike[str]) -> tuple[nn.Module, dict[str, Any]]:
+    """A trained network, on the CPU and in eval mode, and what was saved about it.
+
+    `run` is a weights file, a run's folder or, in a workspace, the name of a run or a detector.
+    Warns if it was trained on synthetic data or with a reduced profile.
+    """
+    found = Run.find(run if isinstance(run, str) else Path(run), find_workspace())
+    if found.caveat:
+        warnings.warn(found.caveat, stacklevel=2)
+    return load_network(found.weights, models.create)

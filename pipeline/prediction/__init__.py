@@ -1,0 +1,1 @@
+"""Scoring new videos and images with a trained detector."""
