@@ -1,5 +1,7 @@
 """Starting and watching real processes."""
 
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -27,6 +29,20 @@ def is_running(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def stop(run, number):
+    """Signal a run, and see that its workers end too. Returns what it printed."""
+    workers = psutil.Process(run.pid).children(recursive=True)
+    try:
+        assert len(workers) >= 2
+        (os.killpg if number == signal.SIGINT else os.kill)(run.pid, number)  # a terminal signals the group
+        wait_for(lambda: not any(map(is_running, workers)), 20)
+        return run.communicate(timeout=20)[1]
+    finally:
+        for process in filter(is_running, workers):
+            process.kill()
+        run.kill()
 
 
 def with_small_disk(folder, size):

@@ -1,15 +1,13 @@
 """Signals and full disks, met by a real process."""
 
-import os
 import signal
 import sys
 
-import psutil
 import pytest
 
 from pipeline.shards.store import CropStore
 from tests.shards.jobs import jobs_in, started
-from tests.shards.processes import is_running, python, wait_for, with_small_disk
+from tests.shards.processes import python, stop, wait_for, with_small_disk
 
 PRELUDE = """
 import sys
@@ -51,20 +49,6 @@ processes(2)(delayed(lambda n: (Path(sys.argv[1], n).touch(), time.sleep(600)))(
 
 def parts(folder):
     return {part.name: part.read_bytes() for part in folder.glob("*.h5")}
-
-
-def stop(run, number):
-    """Signal a run, and see that its workers end too. Returns what it printed."""
-    workers = psutil.Process(run.pid).children(recursive=True)
-    try:
-        assert len(workers) >= 2
-        (os.killpg if number == signal.SIGINT else os.kill)(run.pid, number)  # a terminal signals the group
-        wait_for(lambda: not any(map(is_running, workers)), 20)
-        return run.communicate(timeout=20)[1]
-    finally:
-        for process in filter(is_running, workers):
-            process.kill()
-        run.kill()
 
 
 @pytest.mark.skipif(

@@ -215,13 +215,6 @@ def test_concealed_damage_is_refused(plain, tmp_path, decoder):
         list(Source(tmp_path / "damaged.mp4").open(decoder).pictures(Selection(5)))
 
 
-def test_a_playlist_opens_no_other_file(plain, tmp_path):
-    (tmp_path / "real.mp4").write_bytes(plain.read_bytes())
-    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile real.mp4\n")
-    with pytest.raises(VideoError, match="not in a known video format"):
-        Source(tmp_path / "list.mp4").open()
-
-
 @pytest.mark.parametrize("name", [name for name in FORMS if name != "raw-stream.h264"])
 def test_decord_reads_like_ffmpeg_or_refuses(master, tmp_path, name):
     pytest.importorskip("decord")

@@ -1,0 +1,7 @@
+"""A call that workers can import."""
+
+from pipeline.video.selection import Selection
+
+
+def read_all(source):
+    return sum(1 for _ in source.open().pictures(Selection()))
