@@ -2,7 +2,7 @@
 # Each stage depends on its own file, so a change reruns only what it affects. See docs/pipeline.md.
 vars:
   - per_dataset: [ffpp, celebdf, dfdc, wilddeepfake, own]
-  - per_detector: [famdnet]
+  - per_detector: [famdnet, fmsi, yolov9_arc, spectranet, extra]
 
 stages:
   plan:
@@ -81,6 +81,9 @@ stages:
       deps:
         - cache/plan/train/${item}.json
         - cache/resample/ffpp
+        - cache/resample/celebdf
+        - cache/resample/dfdc
+        - cache/resample/wilddeepfake
         - cache/resample/own
       outs:
         - cache/train/${item}
@@ -92,6 +95,9 @@ stages:
       deps:
         - cache/plan/evaluate/${item}.json
         - cache/resample/ffpp
+        - cache/resample/celebdf
+        - cache/resample/dfdc
+        - cache/resample/wilddeepfake
         - cache/resample/own
         - cache/train/${item}
       outs:
@@ -102,18 +108,41 @@ stages:
     deps:
       - cache/plan/report.json
       - cache/shard/ffpp
+      - cache/shard/celebdf
+      - cache/shard/dfdc
+      - cache/shard/wilddeepfake
       - cache/shard/own
+      - cache/resample/ffpp
+      - cache/resample/celebdf
+      - cache/resample/dfdc
+      - cache/resample/wilddeepfake
+      - cache/resample/own
       - cache/train/famdnet
+      - cache/train/fmsi
+      - cache/train/yolov9_arc
+      - cache/train/spectranet
+      - cache/train/extra
       - cache/evaluate/famdnet
+      - cache/evaluate/fmsi
+      - cache/evaluate/yolov9_arc
+      - cache/evaluate/spectranet
+      - cache/evaluate/extra
     outs:
+      - results/report.html
       - results/tables
-      - results/curves.csv
+      - results/figures
+      - results/curves
+      - results/measurements.csv
     metrics:
       - results/metrics.json:
           cache: false
 
 plots:
-  - results/curves.csv:
-      x: epoch
-      y: [train_loss, val_loss, val_auc]
-      title: FAMDnet
+  - FAMDnet loss: {x: epoch, y: {results/curves/famdnet.csv: [train_loss, val_loss]}}
+  - FAMDnet validation: {x: epoch, y: {results/curves/famdnet.csv: [val_auc]}}
+  - FMSI loss: {x: epoch, y: {results/curves/fmsi.csv: [train_loss, val_loss]}}
+  - FMSI validation: {x: epoch, y: {results/curves/fmsi.csv: [val_auc]}}
+  - YOLOv9-ARC loss: {x: epoch, y: {results/curves/yolov9_arc.csv: [train_loss, val_loss, train_box, train_class, train_dfl]}}
+  - YOLOv9-ARC validation: {x: epoch, y: {results/curves/yolov9_arc.csv: [val_map, val_map50, val_precision, val_recall, val_f1]}}
+  - SpectraNet loss: {x: epoch, y: {results/curves/spectranet.csv: [train_loss, val_loss]}}
+  - SpectraNet validation: {x: epoch, y: {results/curves/spectranet.csv: [val_auc]}}

@@ -1,8 +1,10 @@
 # Every setting. An empty one takes the profile's value. docs/settings.md explains them all.
 
 profile:             # demo | quick | paper. Empty means demo with no dataset, and quick with one
-tables: all          # or a list, such as [famdnet_t5]
+tables: all          # or a list, such as [famdnet_t5, fmsi_f3, head_to_head]
+compare: []          # more rows for the tables: timm models, your own detectors, or CSV files of scores
 seed: 0              # of sampling and training
+seeds:               # how many, counting from it, where a paper averages over seeds
 
 datasets:            # each dataset's folder, as downloaded. Empty means absent
   ffpp:
@@ -32,7 +34,7 @@ faces:
   margin: 1.3
 
 degrade:
-  store: []          # variants to store for every video, such as [lq, jpeg_3]
+  store: []          # variants to store for every video, such as [hq, lq, jpeg_3]
   seed: 0
 variants:
   lq: {kind: x264, amount: 40}             # CRF. The tables' low quality
@@ -64,20 +66,51 @@ variants:
 
 model:               # FAMDnet
   n_filters: 4
+  streams: both      # both | rgb | frequency
+  fusion: true
+  simam: true
   n_stacks:
   backbone:          # one of timm's EfficientNets
   input_size:
+  dropout:
+  drop_path:
   pretrained:        # true | false | a folder with the backbone's model.safetensors
+fmsi:
+  sfa: true
+  hfc: true
+  mask_ratio: 0.3
+  sfa_blocks:        # the ViT blocks that the attention follows, such as [3, 6, 9, 12]
+  hfc_width:
+  backbone:          # one of timm's ViTs
+  depth:
+  input_size:
+  pretrained:
+yolov9_arc:
+  akconv:
+  cbam:
+  auxiliary:         # this and width hold for YOLOv9 and YOLOv9-AKConv too
+  width:
+  input_size:        # of every box detector
+spectranet:
+  fourier: false
+  fourier_width:
+  backbone:          # any timm classifier
+  input_size:
+  dropout:
+  pretrained:
+baselines: {}        # options of the other networks, such as {yolov5: {depth: 0.33}, resnet18: {pretrained: false}}
 
-train:
-  epochs:
-  batch_size:
-  learning_rate:
-  frames_per_video:
+evaluate:
+  draws: 3           # of FAMDnet's cross-dataset test,
+  draw_frames: 20000 # each with this many frames of a class
+  robustness_frames: # per video
+  blocks: 40         # of the test set, for YOLOv9-ARC's statistical tests
+  bootstrap: 1000    # draws for an interval
 
 hardware:            # changing these reruns nothing
   jobs:              # videos at a time. Empty means one per core
   scheduler:         # a Dask scheduler's address, to crop on a cluster
+  runs_per_device:   # training runs at a time on each GPU, or on the CPU
   stall_seconds: 300 # a video that gives no frame for this long is given up, and tried again next time
   device: auto       # auto | cpu | mps | cuda | cuda:N
   workers:           # loader threads
@@ -87,3 +120,45 @@ hardware:            # changing these reruns nothing
   tune:              # compile and search for kernels. Empty means for long runs on CUDA
   max_batch:         # split larger batches
   checkpoint_seconds: 300
+
+train:               # the first four hold for every paper's protocol that does not set its own
+  epochs:
+  batch_size:
+  learning_rate:
+  frames_per_video:
+  famdnet: {
+    frames_per_video: null, every: null, train_frames: null, test_frames: null,
+    epochs: null, batch_size: null, accumulate: null, images_per_epoch: null, balanced: null,
+    optimiser: null, learning_rate: null, pretrained_rate_share: null, momentum: null, weight_decay: null,
+    sum_gradients: null, clip_norm: null, ema_decay: null, whiten: null, batch_norm_momentum: null,
+    schedule: null, warmup_share: null, rate_factor: null, rate_stages: null, patience_share: null,
+    flip_probability: null, jpeg_probability: null, jpeg_min_quality: null, jpeg_max_quality: null,
+    degrade_probability: null, contrast: null, exposure: null, blur: null, downscale: null, noise: null,
+    hue: null, saturation: null, value: null, shift: null}
+  fmsi: {
+    frames_per_video: null, every: null, train_frames: null, test_frames: null,
+    epochs: null, batch_size: null, accumulate: null, images_per_epoch: null, balanced: null,
+    optimiser: null, learning_rate: null, pretrained_rate_share: null, momentum: null, weight_decay: null,
+    sum_gradients: null, clip_norm: null, ema_decay: null, whiten: null, batch_norm_momentum: null,
+    schedule: null, warmup_share: null, rate_factor: null, rate_stages: null, patience_share: null,
+    flip_probability: null, jpeg_probability: null, jpeg_min_quality: null, jpeg_max_quality: null,
+    degrade_probability: null, contrast: null, exposure: null, blur: null, downscale: null, noise: null,
+    hue: null, saturation: null, value: null, shift: null}
+  yolov9_arc: {
+    frames_per_video: null, every: null, train_frames: null, test_frames: null,
+    epochs: null, batch_size: null, accumulate: null, images_per_epoch: null, balanced: null,
+    optimiser: null, learning_rate: null, pretrained_rate_share: null, momentum: null, weight_decay: null,
+    sum_gradients: null, clip_norm: null, ema_decay: null, whiten: null, batch_norm_momentum: null,
+    schedule: null, warmup_share: null, rate_factor: null, rate_stages: null, patience_share: null,
+    flip_probability: null, jpeg_probability: null, jpeg_min_quality: null, jpeg_max_quality: null,
+    degrade_probability: null, contrast: null, exposure: null, blur: null, downscale: null, noise: null,
+    hue: null, saturation: null, value: null, shift: null, scale: null, mosaic_share: null}
+  spectranet: {
+    frames_per_video: null, every: null, train_frames: null, test_frames: null,
+    epochs: null, batch_size: null, accumulate: null, images_per_epoch: null, balanced: null,
+    optimiser: null, learning_rate: null, pretrained_rate_share: null, momentum: null, weight_decay: null,
+    sum_gradients: null, clip_norm: null, ema_decay: null, whiten: null, batch_norm_momentum: null,
+    schedule: null, warmup_share: null, rate_factor: null, rate_stages: null, patience_share: null,
+    flip_probability: null, jpeg_probability: null, jpeg_min_quality: null, jpeg_max_quality: null,
+    degrade_probability: null, contrast: null, exposure: null, blur: null, downscale: null, noise: null,
+    hue: null, saturation: null, value: null, shift: null}

@@ -2,45 +2,32 @@
 
 from pathlib import Path
 
-import numpy as np
-
 import models
-from pipeline.code import code_digest
-from pipeline.files import digest, file_digest, link
-from pipeline.parquet import write_table
-from pipeline.sampling.draw import rows_digest
-from pipeline.training.samples import Samples
+from pipeline.console import say
+from pipeline.papers.declaration import is_score_file
+from pipeline.runs.outside import store_outside_scores
+from pipeline.runs.scoring import Scoring
+from pipeline.runs.work import NOT_TRAINED, Evaluation
 
-from .stage import NOT_TRAINED, Stage, run
-from .train import samples_of
-
-
-def evaluate(stage: Stage) -> None:
-    for planned in stage.plan["runs"]:
-        weights = stage.output_of("train") / planned["name"] / "weights.safetensors"
-        if weights.with_name(NOT_TRAINED).exists():
-            link(weights.with_name(NOT_TRAINED), stage.out / planned["name"] / NOT_TRAINED)
-            continue
-        for split in ("val", "test"):
-            samples = samples_of(planned, split)
-            described = samples.rows.drop(columns=["shard", "row"])
-            key = digest(
-                file_digest(weights), rows_digest(described), code_digest("pipeline/evaluation/predict.py")
-            )
-            stored = stage.workspace.store / "scores" / f"{key}.parquet"
-            if not stored.exists():
-                write_table(stored, "scores", described.assign(score=_score(stage, weights, samples)))
-            link(stored, stage.out / planned["name"] / f"{split}.parquet")
+from .stage import CACHE, Stage, run
 
 
-def _score(stage: Stage, weights: Path, samples: Samples) -> np.ndarray:
-    from pipeline.evaluation.predict import score_frames
-    from pipeline.training.weights import load_weights
-
-    state, about = load_weights(weights)
-    network = models.create(about["model"], **about["options"])
-    network.load_state_dict(state)
-    return score_frames(network, samples, stage.workspace.settings.hardware)
+def evaluate(stage: Stage, root: Path = CACHE, timing: bool = True) -> None:
+    """Reads `root/train` and writes `root/evaluate`."""
+    scorings = {}
+    for wanted in map(Evaluation.model_validate, stage.plan["runs"]):
+        trained, out = (root / name / stage.item / wanted.run.name for name in ("train", "evaluate"))
+        if is_score_file(wanted.run.model):
+            store_outside_scores(stage.workspace.path(wanted.run.model), wanted, CACHE, out)
+        elif not (trained / NOT_TRAINED).exists():
+            scorings[out] = Scoring.plan(wanted, CACHE, stage.workspace.store, trained, models.create)
+    pending = [left for scoring in scorings.values() if (left := scoring.only(timed=False)).tasks]
+    say(f"{stage.item}: {len(pending)} of {len(stage.plan['runs'])} runs to score.")
+    stage.spread(pending)
+    if timing:
+        stage.spread([left for s in scorings.values() if (left := s.only(timed=True)).tasks], alone=True)
+    for out, scoring in scorings.items():
+        scoring.publish(out)
 
 
 if __name__ == "__main__":

@@ -2,20 +2,20 @@
 
 from pipeline.console import say
 from pipeline.parquet import read_table, write_table
-from pipeline.sampling.draw import draw_sample
+from pipeline.sampling.draw import INDEX_COLUMNS, draw_sample
+from pipeline.sampling.rule import Rule
 
 from .stage import Stage, run
 
 
 def resample(stage: Stage) -> None:
-    index = read_table(stage.output_of("shard") / "index.parquet", "index")
-    for name, sample in stage.plan["samples"].items():
-        rows = draw_sample(index, **sample)
+    index = read_table(stage.output_of("shard") / "index.parquet", "index", INDEX_COLUMNS)
+    videos = read_table(stage.output_of("shard") / "videos.parquet", "videos")
+    for name, rule in stage.plan["samples"].items():
+        rows = draw_sample(index, videos, Rule(**rule))
         write_table(stage.out / f"{name}.parquet", "sample", rows)
-        counts = ", ".join(
-            f"{count:,} {split}" for split, count in rows["split"].value_counts(sort=False).items()
-        )
-        say(f"{stage.item}, {name}: {counts} rows.")
+        fake = rows["label"].sum()
+        say(f"{stage.item}, {name}: {len(rows) - fake:,} real and {fake:,} fake rows.")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,11 +12,12 @@ from pipeline.console import exit_on_input_error
 from pipeline.datasets import base_folder
 from pipeline.errors import InputError
 from pipeline.files import read_json, write_text
+from pipeline.plan.profiles import PROFILES
 from pipeline.plan.settings import Settings
 from pipeline.plan.workspace import Workspace
+from pipeline.runs.devices import Work, spread
 
 CACHE = Path("cache")
-NOT_TRAINED = "not-trained.txt"  # stands in for a run, and says why
 # Stages read this copy, so that editing params.yaml during a run cannot set them at odds with their plans.
 SETTINGS = CACHE / "plan" / "settings.json"
 
@@ -42,6 +43,10 @@ class Stage:
 
     def output_of(self, stage: str) -> Path:
         return CACHE / stage / self.item
+
+    def spread(self, works: Sequence[Work], alone: bool = False) -> None:
+        hardware, miniature = self.workspace.settings.hardware, PROFILES[self.workspace.profile].miniature
+        spread(works, hardware, hardware.runs_per_device, miniature, alone)
 
 
 def run(name: str, work: Callable[[Stage], None]) -> None:

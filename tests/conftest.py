@@ -1,7 +1,9 @@
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from pipeline.faces.choice import DetectorChoice
+from tests.stages.workspace import Workspace
 from tests.support import SHARED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -18,3 +20,16 @@ def shared():
 @pytest.fixture(scope="session")
 def retinaface(shared):
     return DetectorChoice("retinaface", shared / "weights" / "mobilenet0.25_Final.pth")
+
+
+@pytest.fixture(scope="session")
+def finished_demo(tmp_path_factory, worker_id):
+    """The whole demo, run once for all the tests' processes. A test that changes it takes a `copy`."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "finished demo"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            Workspace(folder, {}).run("dvc", "repro")
+            Workspace(folder).commit()
+    assert (folder / "results/report.html").exists(), "the demo failed in an earlier test"
+    return Workspace(folder)

@@ -44,3 +44,11 @@ def fakeline(*arguments, **options):
     """Run the installed command."""
     command = [Path(sys.executable).with_name("fakeline"), *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def reference_eer(labels, scores):
+    """The field's usual recipe, on scikit-learn's ROC curve."""
+    from sklearn.metrics import roc_curve
+
+    false_alarms, hits, _ = roc_curve(labels, scores)
+    return np.interp(0, false_alarms + hits - 1, false_alarms)

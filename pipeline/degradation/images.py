@@ -1,5 +1,7 @@
 """Degrading stored images. Only the kinds that need torch import it."""
 
+import zlib
+
 import cv2
 import numpy as np
 
@@ -31,3 +33,8 @@ def degrade(images: np.ndarray, kind: str, amount: float, seed: int) -> np.ndarr
         degraded = getattr(batched, kind)(floats, torch.tensor([float(amount)]), **options)
         result[i] = degraded[0].mul(255).round().byte().permute(1, 2, 0).numpy()
     return result
+
+
+def degrade_one(kind: str, amount: float, seed: int, image: np.ndarray) -> np.ndarray:
+    """One H×W×3 image. Its noise follows from the seed and its pixels, so from no order of reading."""
+    return degrade(image[None], kind, amount, zlib.crc32(image.tobytes(), seed))[0]

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from ..console import progress
 from ..errors import InputError
+from ..workers import processes
 from .layouts import LAYOUTS
 
 FEWEST_PEOPLE = 6  # a pair for each split
@@ -20,12 +21,12 @@ def write_demo(
     frames: int = 20,
     datasets: Sequence[str] = tuple(LAYOUTS),
 ) -> None:
-    """Write `folder/<dataset>/` in each dataset's own layout. `people` sizes ffpp, in pairs, and own."""
+    """Write `folder/<dataset>/` in each dataset's own layout. `people` sizes own, and in pairs ffpp and dfdc."""
     if people < FEWEST_PEOPLE or frames < 1:
         raise InputError(f"The demo needs at least {FEWEST_PEOPLE} people and one frame.")
     takes = [take for name in datasets for take in LAYOUTS[name](folder.absolute() / name, people)]
     with progress("Making synthetic videos", len(takes)) as advance:
-        for _ in Parallel(-1, return_as="generator_unordered")(
+        for _ in processes(-1, return_as="generator_unordered")(
             delayed(take.run)(seed, frames) for take in takes
         ):
             advance(1)

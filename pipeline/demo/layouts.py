@@ -68,8 +68,9 @@ def dfdc(root: Path, people: int) -> Iterator[Take]:
     places = [Set(), Set(size=(240, 320)), Set(exposure=0.45)]
     for part in range(2):
         folder, metadata = root / f"dfdc_train_part_{part}", {}
-        for n, place in enumerate(places, part * len(places)):
-            real, fake = (f"{letter}{'abcdef'[n] * 9}.mp4" for letter in "ab")
+        for n in range(part * (people // 2), (part + 1) * (people // 2)):
+            name = f"{n:09}".translate(str.maketrans("0123456789", "abcdefghij"))
+            real, fake, place = f"a{name}.mp4", f"b{name}.mp4", places[n % len(places)]
             metadata[real] = {"label": "REAL", "split": "train"}
             metadata[fake] = {"label": "FAKE", "split": "train", "original": real}
             outputs = [Output(folder / real, _h264), Output(folder / fake, _h264, _method(n))]

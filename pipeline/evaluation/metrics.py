@@ -1,46 +1,91 @@
-"""Metrics of fake probabilities against labels (fake = 1). A metric that is undefined is NaN."""
+"""Metrics of fake probabilities against labels (fake = 1), and their bootstrap. An undefined one is NaN.
 
-from collections.abc import Callable
+Every metric is a function of the two classes' counts by score. A bootstrap draw only weighs the groups'
+counts anew, so a thousand draws cost one matrix product.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
-from .ranking import auc
+from .ranking import auc_of_counts
 
-__all__ = ["accuracy", "auc", "bootstrap_interval"]
-
-
-def accuracy(labels: ArrayLike, scores: ArrayLike) -> float:
-    """Scores above 0.5 count as fake."""
-    values = np.asarray(scores, float)
-    if not len(values) or np.isnan(values).any():
-        return float("nan")
-    return float(np.mean((values > 0.5) == np.asarray(labels, bool)))
+THRESHOLD = 0.5  # scores above it count as fake
+BINS = 1024  # quantiles of the scores, for the draws alone; ties within one move an AUC by under 0.0005
+DRAWS_AT_ONCE = 100
 
 
-def bootstrap_interval(
-    labels: ArrayLike,
-    scores: ArrayLike,
-    groups: ArrayLike,
-    metric: Callable[[np.ndarray, np.ndarray], float] = auc,
-    *,
-    draws: int = 1000,
-    seed: int = 0,
-) -> tuple[float, float]:
-    """The 95% percentile interval when whole groups are drawn with replacement.
+class Estimate(NamedTuple):
+    value: float
+    draws: np.ndarray  # of the bootstrap; empty where there is none
 
-    Frames of one source are far from independent, so drawing frames would make it much too narrow.
-    Draws for which the metric is undefined are left out. One group alone gives no interval.
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The 95% percentile interval of the draws in which the metric is defined."""
+        draws = self.draws[~np.isnan(self.draws)]
+        return (float(np.quantile(draws, 0.025)), float(np.quantile(draws, 0.975))) if len(draws) else None
+
+
+def estimate(
+    labels: ArrayLike, scores: ArrayLike, groups: ArrayLike, group_count: int, draws: int = 1000
+) -> dict[str, Estimate]:
+    """Every metric, with draws of whole `groups`, which are numbers below `group_count`.
+
+    Frames of one source are far from independent, so drawing frames would make an interval much too narrow.
+    Calls with the same `group_count` make the same draws, which pairs their results. One group gives none.
     """
-    labels, scores = np.asarray(labels), np.asarray(scores)
-    members = list(pd.Series(labels).groupby(np.asarray(groups)).indices.values())
-    if len(members) < 2:
-        return float("nan"), float("nan")
-    random = np.random.default_rng(seed)
-    values = []
-    for _ in range(draws):
-        rows = np.concatenate([members[i] for i in random.integers(len(members), size=len(members))])
-        values.append(metric(labels[rows], scores[rows]))
-    low, high = pd.Series(values).quantile([0.025, 0.975])
-    return float(low), float(high)
+    labels, scores, groups = np.asarray(labels, int), np.asarray(scores, float), np.asarray(groups, int)
+    edges = np.union1d(scores, THRESHOLD)
+    values = _metrics(_tally(labels, scores, edges, groups * 0, 1).toarray(), edges)
+    drawn = dict.fromkeys(values, np.empty(0))
+    if len(np.unique(groups)) > 1:
+        if len(edges) > BINS:
+            edges = np.union1d(np.quantile(scores, np.linspace(0, 1, BINS + 1), method="higher"), THRESHOLD)
+        by_group, weights = _tally(labels, scores, edges, groups, group_count), _weights(group_count, draws)
+        parts = np.split(weights, range(DRAWS_AT_ONCE, draws, DRAWS_AT_ONCE))
+        drawn = _metrics(np.concatenate([part @ by_group for part in parts]), edges)
+    return {name: Estimate(float(values[name][0]), drawn[name]) for name in values}
+
+
+def _tally(
+    labels: np.ndarray, scores: np.ndarray, edges: np.ndarray, groups: np.ndarray, count: int
+) -> csr_array:
+    """A row per group: its real scores up to each edge, then its fake ones."""
+    columns = labels * len(edges) + np.searchsorted(edges, scores)
+    return csr_array((np.ones(len(labels)), (groups, columns)), shape=(count, 2 * len(edges)))
+
+
+@lru_cache(maxsize=8)
+def _weights(groups: int, draws: int) -> np.ndarray:
+    """How often each draw takes each group."""
+    random = np.random.default_rng(0)
+    times = (np.bincount(random.integers(groups, size=groups), minlength=groups) for _ in range(draws))
+    return np.fromiter(times, (np.uint8, groups), draws)
+
+
+def _metrics(counts: np.ndarray, edges: np.ndarray) -> dict[str, np.ndarray]:
+    real, fake = np.split(counts, 2, axis=1)
+    reals, fakes = real.sum(1), fake.sum(1)
+    passed, missed = (part[:, edges <= THRESHOLD].sum(1) for part in (real, fake))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return {
+            "auc": auc_of_counts(real, fake),
+            "eer": _equal_error_rate(real / reals[:, None], fake / fakes[:, None]),
+            "accuracy": (passed / reals + 1 - missed / fakes) / 2,  # both classes weigh the same
+            "plain_accuracy": (passed + fakes - missed) / (reals + fakes),
+            # With real as the positive class, as SpectraNet's paper has it.
+            "precision": passed / np.maximum(passed + missed, 1),
+            "recall": passed / reals,
+            "f1": 2 * passed / (reals + passed + missed),
+        }
+
+
+def _equal_error_rate(real: np.ndarray, fake: np.ndarray) -> np.ndarray:
+    """Where the ROC curve, drawn in straight lines, has as many misses as false alarms. Rows sum to one."""
+    misses = fake.cumsum(1)
+    excess = misses + real.cumsum(1) - 1
+    crossing = np.arange(len(real)), (excess >= 0).argmax(1)
+    return misses[crossing] - excess[crossing] * fake[crossing] / (fake[crossing] + real[crossing])

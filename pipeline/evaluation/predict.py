@@ -28,7 +28,7 @@ def score_frames(network: nn.Module, samples: Samples, hardware: Hardware = AUTO
     """
     runtime = Runtime(hardware, len(samples))
     with runtime.active():
-        return torch.from_numpy(Predictor(network, runtime).logits(samples)).sigmoid().numpy()
+        return Predictor(network, runtime).probabilities(samples)
 
 
 def detect_boxes(network: nn.Module, samples: Samples, hardware: Hardware = AUTOMATIC) -> pd.DataFrame:
@@ -49,8 +49,11 @@ class Predictor:
         self.network, self.runtime = runtime.place(network).eval(), runtime
         roomy = 16 if finds_boxes(network) or runtime.device.type == "cpu" else 64
         self.batch_size = min(roomy, runtime.hardware.max_batch or roomy)
-        self.forward: Callable[[Tensor], Any] = self._forward
+        self.forward: Callable[[Tensor], Any] = self.eager
         self.prepared_side = 0
+
+    def probabilities(self, samples: Samples) -> np.ndarray:
+        return torch.from_numpy(self.logits(samples)).sigmoid().numpy()
 
     def logits(self, samples: Samples) -> np.ndarray:
         """The log odds that each row is fake, as float64."""
@@ -90,9 +93,9 @@ class Predictor:
 
     def _prepare(self, size: int, side: int) -> Callable[[Tensor], Any]:
         self.batch_size = size
-        return prepare(self._forward, [to_floats(torch.zeros((size, side, side, 3)))], self.runtime)
+        return prepare(self.eager, [to_floats(torch.zeros((size, side, side, 3)))], self.runtime)
 
-    def _forward(self, images: Tensor) -> Any:
+    def eager(self, images: Tensor) -> Any:
         with torch.no_grad(), self.runtime.autocast():
             return self.network(images)
 

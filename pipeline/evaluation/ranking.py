@@ -1,7 +1,6 @@
 """AUC, apart from the other metrics because a run is keyed on all the code that training imports."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 
@@ -11,8 +10,12 @@ def auc(labels: ArrayLike, scores: ArrayLike) -> float:
     NaN without both classes, or if a score is NaN.
     """
     fake = np.asarray(labels, bool)
-    fakes, reals = int(fake.sum()), int((~fake).sum())
-    ranks = pd.Series(np.asarray(scores, float)).rank().to_numpy()
-    if not fakes or not reals or np.isnan(ranks).any():
-        return float("nan")
-    return float((ranks[fake].sum() - fakes * (fakes + 1) / 2) / (fakes * reals))
+    values, rank = np.unique(np.asarray(scores, float), return_inverse=True)
+    counts = (np.bincount(rank[which], minlength=len(values)) for which in (~fake, fake))
+    return float("nan") if np.isnan(values).any() else float(auc_of_counts(*counts))
+
+
+def auc_of_counts(real: np.ndarray, fake: np.ndarray) -> np.ndarray:
+    """From each class's counts by rising score, along the last axis."""
+    with np.errstate(invalid="ignore"):
+        return (fake * (real.cumsum(-1) - real / 2)).sum(-1) / (real.sum(-1) * fake.sum(-1))

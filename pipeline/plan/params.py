@@ -1,6 +1,5 @@
 """Reading params.yaml, with errors that name the key."""
 
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 
 from ..errors import InputError
+from .section import suggest
 from .settings import Settings, Variant
 
 
@@ -39,11 +39,7 @@ def _tidy(value: Any) -> Any:
 def _explain(problem: ErrorDetails) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":
-        known = _keys_beside(problem["loc"])
-        close = get_close_matches(str(problem["loc"][-1]), known, n=1)
-        return f"{key} is not a setting. " + (
-            f"Did you mean {close[0]}?" if close else f"Known: {', '.join(known)}."
-        )
+        return f"{key} is not a setting. {suggest(str(problem['loc'][-1]), _keys_beside(problem['loc']))}"
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "model_type":
         message = "expected lines of the form `name: value`"

@@ -87,7 +87,7 @@ _MINIATURE = {
 DEMO: dict[str, dict[str, Any]] = {
     "famdnet": {**_MINIATURE, "jpeg_probability": 0},
     # Whitened 16×16 patches let a ViT memorise its frames, and FMSI has a high-pass of its own.
-    "fmsi": {**_MINIATURE, "learning_rate": 5e-4, "whiten": False, "contrast": 0, "blur": 0},
+    "fmsi": {**_MINIATURE, "epochs": 4, "learning_rate": 5e-4, "whiten": False, "contrast": 0, "blur": 0},
     "yolov9_arc": {
         **_MINIATURE,
         **dict.fromkeys(("hue", "saturation", "value", "scale", "shift", "mosaic_share", "ema_decay"), 0),
@@ -99,6 +99,9 @@ DEMO: dict[str, dict[str, Any]] = {
     },
     "spectranet": {**_MINIATURE, "images_per_epoch": None},
 }
+
+# FMSI's Figure 4 shows its features after epochs 1, 10, 50 and 60 of 60.
+SNAPSHOTS = (1 / 60, 10 / 60, 50 / 60, 1.0)
 
 _CHANGES = {"demo": DEMO, "quick": QUICK, "paper": PAPER}
 

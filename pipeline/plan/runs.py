@@ -1,72 +1,119 @@
-"""The training runs that the chosen tables need."""
+"""The runs that cells ask for. Cells that ask for the same run get the same one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
+
+from pydantic import ValidationError
 
 from ..code import code_digest
-from ..datasets.hashing import hash_files
 from ..errors import InputError
-from ..files import digest
+from ..files import file_digest
+from ..papers.declaration import Ask, is_score_file
+from ..runs.work import Evaluation, Run
 from ..training.recipe import Recipe
+from .networks import Networks, switches
 from .profiles import PROFILES
-from .recipes import recipe
+from .recipes import SNAPSHOTS, recipe
+from .samples import Sampler, named, slug
 from .workspace import Workspace
 
 
-class Registry(Protocol):
-    """The package `models`, which the caller passes in."""
-
-    def code_folders(self, name: str) -> list[str]: ...
-    def miniature(self, name: str) -> dict[str, Any]: ...
-    def view(self, name: str) -> str: ...
+def model_of(ask: Ask) -> str:
+    return ask.get("model", ask["protocol"])
 
 
-@dataclass(frozen=True)
+@dataclass
 class RunPlanner:
     workspace: Workspace
-    models: Registry
+    networks: Networks
+    evaluations: dict[str, Evaluation] = field(default_factory=dict)  # all that was asked for, by run
 
-    @property
-    def dataset(self) -> str:
-        return "own" if self.workspace.train_on == "own" else "ffpp"
+    @cached_property
+    def sampler(self) -> Sampler:
+        return Sampler(self.workspace)
 
-    @property
-    def sample(self) -> dict[str, Any]:
-        """FAMDnet's protocol: train and validate on high quality, test on both."""
+    def runs(self, ask: Ask) -> list[Evaluation]:
+        """One for each seed that the cell averages over."""
         settings = self.workspace.settings
-        frames = settings.train.frames_per_video or PROFILES[self.workspace.profile].frames_per_video
-        return {"seed": settings.seed, "frames_per_video": frames, "tests": ["hq", "lq"]}
+        count = (settings.seeds or PROFILES[self.workspace.profile].seeds) if ask.get("every_seed") else 1
+        return [self._run(ask, settings.seed + n) for n in range(count)]
 
-    def famdnet(self, **changes: Any) -> dict[str, Any]:
-        """The run that params.yaml describes, with some of the network's options changed."""
-        settings, profile = self.workspace.settings, self.workspace.profile
-        options = self.models.miniature("famdnet") if PROFILES[profile].miniature else {}
-        options |= settings.model.model_dump(exclude_none=True, exclude={"pretrained"}) | changes
-        overrides = settings.train.model_dump(exclude_none=True, exclude={"frames_per_video"})
-        if self.workspace.pretrained:
-            overrides["whiten"] = False  # it would overwrite the pretrained first layer
-        return {
-            "name": f"{options['n_filters']}_filters",
-            "model": "famdnet",
-            "options": options,
-            "pretrained": self._pretrained(),
-            "recipe": Recipe(**recipe("famdnet", profile).model_dump() | overrides).model_dump(mode="json"),
-            "seed": settings.seed,
-            "dataset": self.dataset,
-            "sample": "famdnet",
-            "view": self.models.view("famdnet"),
-            "profile": profile,
-            "synthetic": self.workspace.synthetic,
-            "code": code_digest("pipeline/training/trainer.py", *self.models.code_folders("famdnet")),
-        }
+    def _run(self, ask: Ask, seed: int) -> Evaluation:
+        name = self._name(ask, seed)
+        if name not in self.evaluations:
+            self.evaluations[name] = Evaluation(run=self._describe(name, ask, seed))
+        return self.evaluations[name]
 
-    def _pretrained(self) -> bool | str:
-        """Weights in a folder are named by their content."""
-        folder = self.workspace.pretrained
-        if not isinstance(folder, Path):
-            return folder
-        files = sorted(folder.rglob("*.safetensors"))
-        if not files:
-            raise InputError(f"params.yaml: model.pretrained is {folder}, which holds no model.safetensors.")
-        return digest(hash_files(files, self.workspace.store / "hashes-backbones.jsonl"))
+    def _name(self, ask: Ask, seed: int) -> str:
+        """Such as fmsi-mask_ratio=0.15-lq-Face2Face-seed0."""
+        model, protocol = model_of(ask), ask["protocol"]
+        if is_score_file(model):
+            return named(slug(Path(model).stem), "csv", "as", protocol)
+        options = self.networks.options(model) | ask.get("options", {})
+        return named(
+            slug(model),
+            f"as-{protocol}" if self._stage(ask) == "extra" else "",
+            *(
+                f"{key}={options[key]}".lower()
+                for key, usual in switches(model).items()
+                if options[key] != usual
+            ),
+            ask.get("train_variant", "hq"),
+            slug(ask.get("train_method", "")),
+            f"seed{seed}",
+        )
+
+    def _stage(self, ask: Ask) -> str:
+        model, protocol = model_of(ask), ask["protocol"]
+        return "extra" if model != protocol and model in self.workspace.settings.compare else protocol
+
+    def _describe(self, name: str, ask: Ask, seed: int) -> Run:
+        model, protocol, networks = model_of(ask), ask["protocol"], self.networks
+        view = networks.models.view(protocol)
+        if is_score_file(model):
+            network: dict[str, Any] = {"options": {}, "pretrained": self._score_file(model), "code": ""}
+        else:
+            size = {} if model in networks.models.names() else {"input_size": int(view)}
+            network = {
+                "options": size | networks.options(model) | ask.get("options", {}),
+                "pretrained": networks.name_weights(model),
+                "code": code_digest("pipeline/training/trainer.py", *networks.models.code_folders(model)),
+            }
+        return Run(
+            name=name,
+            stage=self._stage(ask),
+            protocol=protocol,
+            model=model,
+            recipe=self._recipe(ask, bool(network["pretrained"])),
+            seed=seed,
+            view=view,
+            profile=self.workspace.profile,
+            synthetic=self.workspace.synthetic,
+            train=self.sampler.training(ask, "train", seed),
+            val=self.sampler.training(ask, "val", self.workspace.settings.seed),
+            **network,
+        )
+
+    def _recipe(self, ask: Ask, pretrained: bool) -> Recipe:
+        protocol = ask["protocol"]
+        values = recipe(protocol, self.workspace.profile).model_dump()
+        if pretrained:
+            values["whiten"] = False  # it would overwrite the pretrained first layer
+        if model_of(ask) == "fmsi" and ask.get("train_variant") == "lq" and not ask.get("train_method"):
+            values["snapshot_shares"] = (
+                SNAPSHOTS  # asked for or not, so that choosing a figure retrains nothing
+            )
+        given = self.sampler.overrides(protocol)
+        try:
+            return Recipe(**values | {key: given[key] for key in given.keys() & values})
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise InputError(f"params.yaml: train.{protocol}: {problem}") from None
+
+    def _score_file(self, written: str) -> str:
+        path = self.workspace.path(written)
+        if not path.is_file():
+            raise InputError(f"params.yaml: compare names {path}, which is not a file.")
+        return file_digest(path)

@@ -2,47 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    create_model,
-    model_validator,
-)
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, create_model, model_validator
 
 from ..datasets import NAMES
 from ..degradation.strengths import KINDS, check_amount
 from ..errors import InputError
 from ..faces.choice import DetectorName
-from ..report.tables import TABLES
 from ..training.hardware import Hardware
-
-
-def _any_case(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _names(value: Any) -> Any:
-    """A list of names, which may be written as `a, b`."""
-    names = value.replace(",", " ").split() if isinstance(value, str) else value
-    return [_any_case(name) for name in names] if isinstance(names, list) else names
-
-
-AnyCase = BeforeValidator(_any_case)
-Names = Annotated[list[str], BeforeValidator(_names)]
-Share = Annotated[float, Field(ge=0, lt=1)]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
-
-    def given(self) -> dict[str, Any]:
-        return self.model_dump(exclude_none=True)
+from .detector_settings import Famdnet, Fmsi, Spectranet, Train, Yolov9Arc
+from .section import AnyCase, Names, Section, Seed, Share, suggest
 
 
 class Splits(Section):
@@ -111,31 +79,27 @@ class Degrade(Section):
     seed: Seed = 0
 
 
-class Famdnet(Section):
-    n_filters: int = Field(default=4, ge=1, le=64)
-    n_stacks: PositiveInt | None = None
-    backbone: str | None = None
-    input_size: int | None = Field(default=None, ge=32, le=1024, multiple_of=32)
-    pretrained: bool | str | None = None
-
-
-class Train(Section):
-    epochs: PositiveInt | None = None
-    batch_size: PositiveInt | None = None
-    learning_rate: PositiveFloat | None = None
-    frames_per_video: PositiveInt | None = None
+class Evaluate(Section):
+    draws: PositiveInt = 3
+    draw_frames: PositiveInt = 20_000
+    robustness_frames: PositiveInt | None = None
+    blocks: PositiveInt = 40
+    bootstrap: int = Field(default=1000, ge=100, le=100_000)
 
 
 class Machine(Hardware):
     jobs: PositiveInt | None = None
     scheduler: str | None = None
+    runs_per_device: PositiveInt | None = None
     stall_seconds: PositiveFloat = 300
 
 
 class Settings(Section):
     profile: Annotated[Literal["demo", "quick", "paper"] | None, AnyCase] = None
     tables: Names = ["all"]
+    compare: Names = []
     seed: Seed = 0
+    seeds: int | None = Field(default=None, ge=1, le=100)
     datasets: Roots = Roots()  # type: ignore[valid-type]
     train_on: Annotated[Literal["papers", "own"] | None, AnyCase] = None
     splits: Splits = Splits()
@@ -147,20 +111,21 @@ class Settings(Section):
         "lq": Variant(kind="x264", amount=40)
     }
     model: Famdnet = Famdnet()
-    train: Train = Train()
+    fmsi: Fmsi = Fmsi()
+    yolov9_arc: Yolov9Arc = Yolov9Arc()
+    spectranet: Spectranet = Spectranet()
+    baselines: dict[str, dict[str, Any]] = {}
+    train: Train = Train()  # type: ignore[valid-type]
+    evaluate: Evaluate = Evaluate()
     hardware: Machine = Machine()
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         if "lq" not in self.variants or "hq" in self.variants:
             raise ValueError("variants must have lq, and cannot have hq, which is the dataset as it is")
-        for setting, names, known in (
-            ("tables", self.tables, ["all", *TABLES]),
-            ("degrade.store", self.degrade.store, list(self.variants)),
-        ):
-            for name in names:
-                if name not in known:
-                    raise ValueError(f"{setting} names {name}, which is not one of {', '.join(known)}")
+        for name in self.degrade.store:
+            if name not in (known := ["hq", *self.variants]):
+                raise ValueError(f"degrade.store names {name}. {suggest(name, known)}")
         return self
 
     @property

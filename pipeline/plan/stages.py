@@ -5,10 +5,15 @@ from typing import Any
 from ..code import PIPELINE, code_digest
 from ..datasets import NAMES
 from ..datasets.record import SPLITS
-from ..files import file_digest
-from ..report.tables import TABLES
+from ..files import digest, file_digest
+from ..papers.declaration import is_score_file
+from ..report.layout import Layout
+from ..runs.work import STAGES, Evaluation, Sample
+from ..sampling.rule import Rule
+from .exhibits import ExhibitPlanner
+from .networks import Networks, Registry
 from .profiles import PROFILES, default_sampling
-from .runs import Registry, RunPlanner
+from .runs import RunPlanner
 from .workspace import Workspace
 
 Plan = dict[str, Any]
@@ -17,46 +22,49 @@ DATASET_STAGES = ("frames", "align", "degrade", "shard", "resample")
 
 def plan_stages(workspace: Workspace, models: Registry) -> dict[str, Plan | None]:
     """Plans by the stage's name: "catalog", "align/ffpp", "train/famdnet"."""
-    settings = workspace.settings
-    planner = RunPlanner(workspace, models)
-    default = planner.famdnet()
-    chosen = [name for name in TABLES if {"all", name} & set(settings.tables)]
-    tables = {name: [planner.famdnet(**row) for row in TABLES[name].rows] for name in chosen}
-    runs = {run["name"]: run for rows in [*tables.values(), [default]] for run in rows}
-    trainable = planner.dataset in workspace.roots
-
-    plans: dict[str, Plan | None] = {
-        "catalog": {"datasets": list(workspace.roots), "splits": settings.splits.given()},
-        **{f"{stage}/{name}": None for stage in DATASET_STAGES for name in NAMES},
-        "train/famdnet": {"runs": list(runs.values())} if trainable else None,
-        "evaluate/famdnet": {"runs": list(runs.values())} if trainable else None,
-        "report": {
-            "profile": workspace.profile,
-            "synthetic": workspace.synthetic,
-            "dataset": planner.dataset,
-            "trained": trainable,
-            "sample": planner.sample,
-            "variants": {TABLES[name].test: settings.variants[TABLES[name].test].given() for name in chosen},
-            "changed": workspace.departures,
-            "default": default,
-            "tables": tables,
-            "reported": file_digest(PIPELINE / "report" / "reported.csv"),
-        },
+    settings, networks = workspace.settings, Networks(workspace, models)
+    networks.check()
+    exhibits = ExhibitPlanner(RunPlanner(workspace, networks))
+    exhibits.resolve()
+    # First seeds come first, and among them the plainest runs, so that tables fill early.
+    evaluations = sorted(
+        exhibits.planner.evaluations.values(), key=lambda e: (e.run.seed, len(e.run.name), e.run.name)
+    )
+    samples = [sample for evaluation in evaluations for sample in _samples_of(evaluation)]
+    samples += [sample for figure in exhibits.figures.values() for sample in figure.samples.values()]
+    rules = {
+        name: dict(sorted({s.name: s.rules[name] for s in samples if name in s.rules}.items()))
+        for name in workspace.roots
     }
-    for name in workspace.roots:
-        samples = {"famdnet": planner.sample} if name == planner.dataset else {}
-        plans |= {f"{stage}/{name}": plan for stage, plan in _plan_dataset(workspace, name, samples).items()}
+    needed = [name for name in rules if rules[name] or settings.degrade.store]
+
+    plans: dict[str, Plan | None] = {"catalog": {"datasets": needed, "splits": settings.splits.given()}}
+    for name in NAMES:
+        planned = _plan_dataset(workspace, name, rules[name]) if name in needed else {}
+        plans |= {f"{stage}/{name}": planned.get(stage) for stage in DATASET_STAGES}
+    for name in STAGES:
+        own = [evaluation for evaluation in evaluations if evaluation.run.stage == name]
+        runs = [e.run.model_dump(mode="json") for e in own if not is_score_file(e.run.model)]
+        plans[f"train/{name}"] = {"runs": runs} if runs else None
+        plans[f"evaluate/{name}"] = {"runs": [e.model_dump(mode="json") for e in own]} if own else None
+    plans["report"] = _layout(exhibits, evaluations, needed).model_dump(mode="json")
     return {
         name: plan and plan | {"code": code_digest(f"stages/{name.partition('/')[0]}.py")}
         for name, plan in plans.items()
     }
 
 
-def _plan_dataset(workspace: Workspace, name: str, samples: dict[str, Plan]) -> dict[str, Plan | None]:
+def _samples_of(evaluation: Evaluation) -> list[Sample]:
+    run = evaluation.run
+    training = [] if is_score_file(run.model) else [run.train, run.val]
+    return [*training, *(test.sample for test in evaluation.tests.values()), *evaluation.probes.values()]
+
+
+def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, Rule]) -> dict[str, Plan | None]:
     settings = workspace.settings
     sampling = default_sampling(PROFILES[workspace.profile], name)
-    for given in (settings.frames.given(), getattr(settings.frames, name).given()):
-        sampling |= {key: given[key] for key in sampling if key in given}
+    given = settings.frames.given() | getattr(settings.frames, name).given()
+    sampling |= {key: given[key] for key in sampling if key in given}
     crops = {
         **sampling,
         "budget": sampling["budget"] or None,
@@ -65,27 +73,53 @@ def _plan_dataset(workspace: Workspace, name: str, samples: dict[str, Plan]) -> 
         "weights": workspace.face_detector.identity(),
         "margin": settings.faces.margin,
     }
-    splits = {
-        variant: ["test"] for sample in samples.values() for variant in sample["tests"] if variant != "hq"
+    # Box detectors train on these two datasets, and are tested on all. No choice of tables changes a crop.
+    whole = name in ("dfdc", "own") or "scenes" in given
+    cropping = {
+        "crops": crops,
+        "scene_splits": list(SPLITS) if whole else ["test"],
+        "retry": workspace.faults(name),
     }
-    splits |= {variant: list(SPLITS) for variant in settings.degrade.store}
-    variants = {v: settings.variants[v].given() | {"splits": splits[v]} for v in sorted(splits)}
+
+    wanted = {(rule.variant, rule.split) for rule in rules.values()}
+    wanted |= {("hq", "test") for rule in rules.values() if rule.apart_from_test}
+    wanted |= {(variant, split) for variant in settings.degrade.store for split in SPLITS}
+    splits = [split for split in SPLITS if any(split == needed for _, needed in wanted)]
+    variants = {
+        variant: settings.variants[variant].given()
+        | {"splits": [s for s in SPLITS if (variant, s) in wanted]}
+        for variant in sorted({variant for variant, _ in wanted} - {"hq"})
+    }
     return {
-        "frames": {"stride": crops["stride"], "budget": crops["budget"], "splits": list(SPLITS)},
-        "align": {"crops": crops, "scene_splits": list(SPLITS)},
-        "degrade": {
-            "crops": crops,
-            "variants": variants,
-            "seed": settings.degrade.seed,
-            "scene_splits": list(SPLITS),
-        }
-        if variants
-        else None,
-        "shard": {
-            "crops": crops,
-            "variants": variants,
-            "splits": list(SPLITS),
-            "synthetic": workspace.synthetic,
-        },
-        "resample": {"samples": samples} if samples else None,
+        "frames": {"stride": crops["stride"], "budget": crops["budget"], "splits": splits},
+        "align": cropping,
+        "degrade": cropping | {"variants": variants, "seed": settings.degrade.seed} if variants else None,
+        "shard": {"crops": crops, "variants": variants, "splits": splits, "synthetic": workspace.synthetic},
+        "resample": {"samples": {key: rule.model_dump() for key, rule in rules.items()}} if rules else None,
     }
+
+
+def _layout(exhibits: ExhibitPlanner, evaluations: list[Evaluation], datasets: list[str]) -> Layout:
+    workspace, settings = exhibits.planner.workspace, exhibits.planner.workspace.settings
+    files = [
+        PIPELINE / "report" / "reported.csv",
+        *PIPELINE.glob("pages/*.html"),
+        *PIPELINE.glob("report/*.html"),
+    ]
+    shown = [*exhibits.tables.values(), *exhibits.figures.values()]
+    return Layout(
+        profile=workspace.profile,
+        synthetic=workspace.synthetic,
+        own=workspace.scope.own,
+        datasets=datasets,
+        variants={name: variant.given() for name, variant in settings.variants.items()},
+        seed=settings.seed,
+        blocks=settings.evaluate.blocks,
+        bootstrap=settings.evaluate.bootstrap,
+        tables=exhibits.tables,
+        figures=exhibits.figures,
+        evaluations={evaluation.run.name: evaluation for evaluation in evaluations},
+        headline=exhibits.headline,
+        changed=sorted({key for exhibit in shown for key in exhibit.changed}),
+        files=digest(sorted(map(file_digest, files))),
+    )

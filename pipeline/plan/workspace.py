@@ -1,15 +1,17 @@
 """Where things are. Paths stay out of the plans, so that moving a dataset or the workspace redoes nothing."""
 
 import os
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from ..code import code_digest
-from ..datasets import NAMES
+from ..datasets import NAMES, adapter_of
 from ..errors import InputError
 from ..faces.choice import DetectorChoice
 from ..files import digest
+from ..papers.declaration import FFPP_METHODS, Scope, is_score_file
 from .profiles import PROFILES
 from .settings import Settings
 
@@ -64,28 +66,36 @@ class Workspace:
         name = faces.detector or PROFILES[self.profile].detector
         return DetectorChoice(name, self.path(faces.weights) if faces.weights else None)
 
-    @property
-    def pretrained(self) -> bool | Path:
-        written = self.settings.model.pretrained
-        if written is None:
-            return not PROFILES[self.profile].miniature
-        return self.path(written) if isinstance(written, str) else written
+    @cached_property
+    def scope(self) -> Scope:
+        own = self.train_on == "own"
+        return Scope(
+            own,
+            list(self.roots),
+            self._own_methods() if own else FFPP_METHODS,
+            list(self.settings.variants),
+            {},
+        )
 
     @property
-    def departures(self) -> list[str]:
-        """The settings that take a result away from its profile's recipe."""
-        settings, profile = self.settings, PROFILES[self.profile]
-        changed = {
-            "faces.detector": self.face_detector.name != profile.detector,
-            "model.pretrained": bool(self.pretrained) == profile.miniature,
-            "variants.lq": settings.variants["lq"] != Settings().variants["lq"],
-        }
-        for name in ("frames", "faces", "model", "train"):
-            for key in getattr(settings, name).model_dump(
-                exclude_defaults=True, exclude={"weights", "n_filters"}
-            ):
-                changed.setdefault(f"{name}.{key}", True)
-        return sorted(key for key in changed if changed[key])
+    def compared(self) -> list[str]:
+        """The networks that `compare` names."""
+        return [name for name in self.settings.compare if not is_score_file(name)]
+
+    def _own_methods(self) -> dict[str, str]:
+        """The commonest, as many as FaceForensics++ has. Fakes without named methods count as one."""
+        if self.synthetic:
+            from ..demo.forgeries import METHODS
+
+            return {method: method for method in sorted(METHODS)}
+        videos = adapter_of("own").read(self.roots["own"], self.store).videos
+        counts = Counter(sorted(video.method for video in videos if video.method))
+        return {method: method for method, _ in sorted(counts.most_common(len(FFPP_METHODS)))} or {"Fake": ""}
+
+    def faults(self, dataset: str) -> str:
+        """Changes whenever cropping leaves videos to try again, so that DVC runs that stage once more."""
+        token = self.store / "retry" / dataset
+        return token.read_text() if token.exists() else ""
 
     @property
     def jobs(self) -> int:

@@ -1,36 +1,122 @@
-"""What one finished run measured."""
+"""What the stages have stored, as the report reads it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
+import numpy as np
 import pandas as pd
 
-from ..evaluation.metrics import accuracy, auc
 from ..files import read_json
+from ..formats import check_format
+from ..papers.declaration import is_score_file
 from ..parquet import read_table
+from ..runs.work import NOT_TRAINED, PROVENANCE, Run, Sample
+from ..sampling.rule import Rule
+from .layout import Layout, Source
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True)
-class Result:
-    record: dict[str, Any]  # the trainer's run.json
-    curves: pd.DataFrame
-    scores: pd.DataFrame  # of the subjects' faces
+@dataclass(eq=False)
+class Results:
+    layout: Layout
+    cache: Path
+    root: Path  # holds `train` and `evaluate`
+    memory: dict[Any, Any] = field(default_factory=dict)
 
-    @classmethod
-    def read(cls, trained: Path, evaluated: Path) -> "Result":
-        scores = pd.concat(read_table(evaluated / f"{split}.parquet", "scores") for split in ("val", "test"))
-        return cls(
-            read_json(trained / "run.json"), pd.read_csv(trained / "curves.csv"), scores[scores["subject"]]
-        )
+    def run(self, name: str) -> Run:
+        return self.layout.evaluations[name].run
 
-    def frames(self, split: str, variant: str) -> pd.DataFrame:
-        return self.scores[(self.scores["split"] == split) & (self.scores["variant"] == variant)]
+    def outside(self, run: str) -> bool:
+        return is_score_file(self.run(run).model)
 
-    def metrics(self, split: str, variant: str) -> dict[str, float] | None:
-        """Frame AUC, and accuracy with both classes weighing the same. None unless both are there."""
-        frames = self.frames(split, variant)
-        by_class = [accuracy(rows["label"], rows["score"]) for _, rows in frames.groupby("label")]
-        if len(by_class) < 2:
-            return None
-        return {"auc": auc(frames["label"], frames["score"]), "accuracy": sum(by_class) / 2}
+    def path(self, stage: str, run: str, file: str) -> Path:
+        return self.root / stage / self.run(run).stage / run / file
+
+    def obstacle(self, run: str) -> str:
+        """Why there are no weights, or nothing."""
+        marker = self.path("train", run, NOT_TRAINED)
+        return marker.read_text() if marker.exists() else ""
+
+    def record(self, run: str) -> dict[str, Any]:
+        """The trainer's run.json, with the run's key and the hashes of its data."""
+        return read_json(self.path("train", run, "run.json")) | read_json(self.path("train", run, PROVENANCE))
+
+    def tested(self, run: str) -> dict[str, Any]:
+        """The count and the hash of each test set's rows."""
+        return read_json(self.path("evaluate", run, PROVENANCE))
+
+    def curves(self, run: str) -> pd.DataFrame:
+        return pd.read_csv(self.path("train", run, "curves.csv"))
+
+    def cost(self, run: str) -> dict[str, Any]:
+        """Empty until it has been measured."""
+        path = self.path("evaluate", run, "cost.json")
+        if not path.exists():
+            return {}
+        check_format(path, "cost", (cost := read_json(path)).get("format"))
+        return cost
+
+    def probe(self, run: str, name: str) -> dict[str, np.ndarray]:
+        with np.load(path := self.path("evaluate", run, f"{name}.npz")) as file:
+            arrays = dict(file)
+        check_format(path, "probe", str(arrays.pop("format")))
+        return arrays
+
+    def sample(self, source: Source) -> Sample:
+        evaluation = self.layout.evaluations[source.run]
+        return evaluation.run.val if source.test == "val" else evaluation.tests[source.test].sample
+
+    def scores(self, source: Source) -> pd.DataFrame:
+        """Every scored face. The index is the detections' `position`."""
+        return _of_method(self._scores(self.path("evaluate", source.run, f"{source.test}.parquet")), source)
+
+    def detections(self, source: Source) -> pd.DataFrame:
+        return read_table(self.path("evaluate", source.run, f"{source.test}.boxes.parquet"), "detections")
+
+    @cached_property
+    def _scores(self) -> Callable[[Path], pd.DataFrame]:
+        return lru_cache(maxsize=8)(lambda path: read_table(path, "scores"))
+
+    @cached_property
+    def videos(self) -> dict[str, pd.DataFrame]:
+        """By dataset: a row per video and variant, excluded ones too."""
+        return {
+            name: read_table(self.cache / "shard" / name / "videos.parquet", "videos").assign(dataset=name)
+            for name in self.layout.datasets
+        }
+
+    def about(self, dataset: str) -> dict[str, Any]:
+        return read_json(self.cache / "shard" / dataset / "dataset.json")
+
+    def listed(self, sample: Sample) -> pd.DataFrame:
+        """The videos that a sample is drawn from, whether or not they gave a face."""
+        return pd.concat(_listed(self, name, rule) for name, rule in sample.rules.items())
+
+    def listed_for(self, source: Source) -> pd.DataFrame:
+        return _of_method(self.listed(self.sample(source)), source)
+
+
+def remembered(function: Function) -> Function:
+    """Compute once for each `Results`, which is the first argument."""
+
+    @wraps(function)
+    def wrapper(results: Results, *arguments: Any) -> Any:
+        if (function, arguments) not in results.memory:
+            results.memory[function, arguments] = function(results, *arguments)
+        return results.memory[function, arguments]
+
+    return cast(Function, wrapper)
+
+
+@remembered
+def _listed(results: Results, dataset: str, rule: Rule) -> pd.DataFrame:
+    videos = results.videos[dataset]
+    return _of_method(videos[(videos["variant"] == rule.variant) & (videos["split"] == rule.split)], rule)
+
+
+def _of_method(rows: pd.DataFrame, chosen: Source | Rule) -> pd.DataFrame:
+    return rows[(rows["label"] == 0) | (rows["method"] == chosen.method)] if chosen.method else rows

@@ -1,75 +1,105 @@
-"""A finished table, and its three file formats. Every cell stays text in each of them."""
+"""A finished table: our numbers, the paper's beside them, and other methods' as quoted."""
 
-import csv
-import io
-import re
 from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple, Self
 
-from ..files import write_text
+from . import quoted
+from .basis import basis, samples_behind
+from .cells import Value, fill, formatter
+from .layout import Cell, Table
+from .notes import data_notes, notes_for
+from .quoted import Printed, QuotedRow
+from .results import Results
 
-LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-} | {character: f"\\{character}" for character in "&%$#_{}"}
+
+class Entry(NamedTuple):
+    """One of our cells, as text. What it lacks is empty."""
+
+    cell: Cell
+    value: Value
+    paper: Printed | None
+
+    def write(self, number: float | None, sign: str = "") -> str:
+        return "" if number is None else formatter(self.cell)(number, sign)
+
+    @property
+    def number(self) -> str:
+        return self.value.obstacle or self.write(self.value.number)
+
+    @property
+    def measured(self) -> str:
+        deviation, unfinished = self.write(self.value.deviation), self.value.unfinished
+        return self.number + (deviation and f" ± {deviation}") + (unfinished and f" ({unfinished})")
+
+    @property
+    def bounds(self) -> list[str]:
+        return [self.write(bound) for bound in self.value.interval or (None, None)]
+
+    @property
+    def interval(self) -> str:
+        return " to ".join(filter(None, self.bounds))
+
+    @property
+    def coverage(self) -> str:
+        return "{:,} of {:,}".format(*self.value.coverage) if self.value.coverage else ""
+
+    @property
+    def difference(self) -> str:
+        """Ours minus the paper's."""
+        if not self.paper or self.value.obstacle:
+            return ""
+        return self.write(self.value.number - float(self.paper.value), "+")
+
+
+class MeasuredRow(NamedTuple):
+    label: str
+    trained_on: str
+    entries: list[Entry]
 
 
 @dataclass(frozen=True)
 class Sheet:
     title: str
     basis: str  # the data and profile behind our numbers, shown wherever they are
-    header: list[str]
-    rows: list[list[str]]
+    columns: list[str]
+    quoted: list[QuotedRow]
+    measured: list[MeasuredRow]
     notes: list[str]
+    data_notes: list[str]
+    corner: str  # what the rows are
 
-    def write(self, stem: Path) -> None:
-        for suffix, text in ((".csv", self.csv()), (".md", self.markdown()), (".tex", self.latex())):
-            write_text(stem.with_suffix(suffix), text)
-
-    def csv(self) -> str:
-        text = io.StringIO()
-        rows = [[*self.header, "Basis"], *([*row, self.basis] for row in self.rows)]
-        csv.writer(text, lineterminator="\n").writerows(rows)
-        return text.getvalue()
-
-    def markdown(self) -> str:
-        def escape(text: str) -> str:
-            return re.sub(r"([\\`*_\[\]<>|])", r"\\\1", text)
-
-        widths = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
-
-        def line(cells: list[str]) -> str:
-            return f"| {' | '.join(escape(c).rjust(width) for c, width in zip(cells, widths, strict=True))} |"
-
-        rule = line(["-" * (width - 1) + ":" for width in widths])
-        table = [line(self.header), rule, *map(line, self.rows)]
-        notes = [f"- {escape(note)}" for note in self.notes]
-        return "\n".join(
-            [f"# {escape(self.title)}", "", f"**{escape(self.basis)}**", "", *table, "", *notes, ""]
+    @classmethod
+    def of(cls, results: Results, table: Table) -> Self:
+        rows = [
+            MeasuredRow(
+                row.label,
+                row.trained_on,
+                [
+                    Entry(c, value, quoted.papers_own(table, c))
+                    for c, value in zip(row.cells, values, strict=True)
+                ],
+            )
+            for row, values in zip(table.rows, fill(results, table), strict=True)
+        ]
+        return cls(
+            table.title,
+            basis(results, samples_behind(results, table.cells), table.changed),
+            table.columns,
+            quoted.other_methods(table),
+            rows,
+            notes_for(results, table),
+            data_notes(results, table),
+            table.corner,
         )
 
-    def latex(self) -> str:
-        def escape(text: str) -> str:
-            return text.translate(str.maketrans(LATEX))
+    @property
+    def shared_coverage(self) -> list[str]:
+        """Each column's coverage, if all our rows agree on it. Otherwise empty."""
+        columns = zip(*(row.entries for row in self.measured), strict=True)
+        found = [{entry.coverage for entry in column} - {""} for column in columns]
+        return ["".join(texts) for texts in found] if max(map(len, found), default=0) == 1 else []
 
-        def line(cells: list[str]) -> str:
-            return " & ".join(map(escape, cells)) + r" \\"
 
-        lines = [
-            r"% Needs \usepackage{booktabs,adjustbox}",
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{escape(self.title)}. \textbf{{{escape(self.basis)}}}}}",
-            r"\begin{adjustbox}{max width=\linewidth}",
-            rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}",
-            *(r"\toprule", line(self.header), r"\midrule", *map(line, self.rows), r"\bottomrule"),
-            r"\end{tabular}",
-            r"\end{adjustbox}",
-            rf"\par\smallskip{{\footnotesize\raggedright {escape(' '.join(self.notes))}\par}}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
+def marked(printed: Printed | None) -> str:
+    """A quoted number, with a star if a note doubts it."""
+    return printed.text + "*" * printed.suspect if printed else ""

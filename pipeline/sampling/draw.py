@@ -1,49 +1,88 @@
-"""Seeded, balanced samples of an index.
+"""Seeded samples of an index.
 
 A frame's luck is a hash of the seed, its video and its number. So a draw depends neither on the order
 of the rows nor on which other videos there are.
 """
 
 import hashlib
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ..shards.columns import CHECKSUMS
+from ..shards.columns import CHECKSUMS, SCENE_BOX
+from .rule import Rule
 
-COLUMNS = ["variant", "id", "group", "label", "method", "key", "frame", "track", "subject", "shard", "row"]
-
-
-def draw_sample(index: pd.DataFrame, seed: int, frames_per_video: int, tests: Sequence[str]) -> pd.DataFrame:
-    """Rows with their `split`: high quality to train and validate on, and the `tests` variants to test on."""
-    hq = index["variant"] == "hq"
-    candidates = {
-        "train": index[hq & index["trainable"]],
-        "val": index[hq & (index["split"] == "val") & index["subject"]],
-        "test": index[index["variant"].isin(tests) & (index["split"] == "test")],
-    }
-    drawn = {
-        split: _cap(rows[[*COLUMNS, *CHECKSUMS.values()]], seed, frames_per_video)
-        for split, rows in candidates.items()
-    }
-    drawn["train"] = _balance(drawn["train"])
-    parts = (
-        rows.sort_values(["variant", "id", "frame", "track"]).assign(split=s) for s, rows in drawn.items()
-    )
-    return pd.concat(parts, ignore_index=True).drop(columns=["luck", "turn"])
-
-
-def _cap(rows: pd.DataFrame, seed: int, frames_per_video: int) -> pd.DataFrame:
-    """Each video's luckiest frames, with all their faces."""
-    video = pd.util.hash_array(rows["id"].to_numpy(object), hash_key=f"{seed:016}")
-    rows = rows.assign(luck=pd.util.hash_array(video + rows["frame"].to_numpy(np.uint64)) >> np.uint64(12))
-    rows = rows.assign(turn=rows.groupby(["variant", "id"])["luck"].rank(method="dense"))
-    return rows[rows["turn"] <= frames_per_video]
+COLUMNS = [
+    *(
+        "variant",
+        "id",
+        "group",
+        "label",
+        "method",
+        "split",
+        "key",
+        "frame",
+        "track",
+        "subject",
+        "shard",
+        "row",
+    ),
+    *CHECKSUMS.values(),
+    *SCENE_BOX,
+]
+INDEX_COLUMNS = [*COLUMNS, "trainable", "faces"]  # all that drawing reads
 
 
-def _balance(rows: pd.DataFrame) -> pd.DataFrame:
-    """Repeat the rarer class until the two are equal. A last, partial round is spread over its videos."""
+def draw_sample(index: pd.DataFrame, videos: pd.DataFrame, rule: Rule) -> pd.DataFrame:
+    """The chosen frames, with the face to learn from (train), the subject (val) or every face (test)."""
+    rows = _with_luck(index.loc[_eligible(index, videos, rule), COLUMNS], rule)
+    if rule.frames_per_video:
+        rows = rows[rows["turn"] <= rule.frames_per_video]
+    if rule.most or rule.balance == "trim":
+        rows = _limit(rows, rule)
+    if rule.balance == "repeat":
+        rows = _repeat_rarer(rows)
+    return rows.sort_values(["video", "frame", "track"], ignore_index=True)[COLUMNS]
+
+
+def _eligible(index: pd.DataFrame, videos: pd.DataFrame, rule: Rule) -> pd.Series:
+    eligible = (index["split"] == rule.split) & (index["variant"] == rule.variant)
+    if rule.split != "test":
+        eligible &= index["trainable" if rule.split == "train" else "subject"]
+    if rule.method:
+        eligible &= (index["label"] == 0) | (index["method"] == rule.method)
+    if rule.scenes:
+        eligible &= index[SCENE_BOX[0]].notna()
+    if rule.single_face:
+        eligible &= index["subject"] & (index["faces"] == 1)
+    if rule.apart_from_test:
+        eligible &= ~index["group"].isin(videos["group"][videos["split"] == "test"])
+    return eligible
+
+
+def _with_luck(rows: pd.DataFrame, rule: Rule) -> pd.DataFrame:
+    """Adds each frame's `luck`, and its `turn` among its video's frames."""
+    video, names = rows["id"].factorize(sort=True)
+    frame = rows["frame"].to_numpy(np.uint64)
+    salt = pd.util.hash_array(names.to_numpy(object), hash_key=f"{rule.seed:016}")
+    rows = rows.assign(video=video, luck=pd.util.hash_array(salt[video] + frame) >> np.uint64(12))
+    if rule.every > 1:
+        rows = rows[rows["frame"] == rows.groupby([video, frame // rule.every])["frame"].transform("min")]
+    return rows.assign(turn=rows.groupby("video")["luck"].rank(method="dense"))
+
+
+def _limit(rows: pd.DataFrame, rule: Rule) -> pd.DataFrame:
+    """At most so many frames of each class, spread over its videos."""
+    frames = rows[["label", "turn", "luck"]].drop_duplicates().sort_values(["turn", "luck"])
+    most = np.bincount(frames["label"], minlength=2)
+    most = np.minimum(most, rule.most or most)
+    if rule.balance == "trim" and most.all():
+        most[:] = most.min()
+    return rows.merge(frames[frames.groupby("label").cumcount() < most[frames["label"]]])
+
+
+def _repeat_rarer(rows: pd.DataFrame) -> pd.DataFrame:
+    """Until the classes are equal. A last, partial round is spread over the rarer one's videos."""
     if rows["label"].nunique() < 2:
         return rows
     rare, common = sorted((group for _, group in rows.groupby("label")), key=len)
@@ -51,12 +90,10 @@ def _balance(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([common, rare.iloc[np.arange(len(common)) % len(rare)]])
 
 
-def why_untrainable(sample: pd.DataFrame) -> str | None:
-    for split in ("train", "val"):
-        for label, name in enumerate(("real", "fake")):
-            if not (sample["label"][sample["split"] == split] == label).any():
-                return f"the {split} split has no {name} video with a face"
-    return None
+def lacking(rows: pd.DataFrame, split: str) -> str:
+    """Why these rows cannot tell real from fake, or nothing."""
+    absent = [name for label, name in enumerate(("real", "fake")) if not (rows["label"] == label).any()]
+    return f"the {split} split has no {absent[0]} video with a usable face" if absent else ""
 
 
 def rows_digest(rows: pd.DataFrame) -> str:

@@ -25,7 +25,7 @@ Batch = tuple[Tensor, list[Future]]
 class Loader:
     def __init__(self, samples: Samples, runtime: Runtime, network: object) -> None:
         """Images larger than the network's `input_size` are shrunk to it, with the networks' own filter."""
-        self.runtime = runtime
+        self.runtime, self.change = runtime, samples.change
         self.read: Callable[[str, int], np.ndarray] = ShardReader(samples.folder, samples.view).read
         self.shard_of, shards = samples.rows["shard"].factorize()
         self.shards = list(shards)
@@ -64,7 +64,8 @@ class Loader:
         return images, [pool.submit(fill, start) for start in range(0, len(positions), IMAGES_PER_TASK)]
 
     def _image(self, position: int) -> np.ndarray:
-        return self.read(self.shards[self.shard_of[position]], self.rows[position])
+        image = self.read(self.shards[self.shard_of[position]], self.rows[position])
+        return self.change(image) if self.change else image
 
 
 def _finish(batch: Batch) -> Tensor:

@@ -1,5 +1,6 @@
 """The images that a network trains on or scores."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,7 @@ class Samples:
     folder: Path
     view: str
     rows: pd.DataFrame
+    change: Callable[[np.ndarray], np.ndarray] | None = None  # applied to each H×W×3 image as it is read
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -88,9 +88,8 @@ class Detection:
         for rows, images in predictor.batches(samples):
             boxes, classes = targets[rows, None, :4], targets[rows, 4:].long()
             with torch.no_grad(), predictor.runtime.autocast():
-                total += self.losses(predictor.network, images[: len(rows)], boxes, classes)[0].item() * len(
-                    rows
-                )
+                mean = self.losses(predictor.network, images[: len(rows)], boxes, classes)[0]
+            total += mean.item() * len(rows)
         return total / len(samples)
 
 

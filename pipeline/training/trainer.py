@@ -51,6 +51,7 @@ def train(
     """Write `weights.safetensors` (the best epoch on validation data), `curves.csv` and, last, `run.json`.
 
     Continues from the checkpoint in `folder` if there is one. `about` is JSON that travels with the weights.
+    Its `key`, if it has one, must name all that decides them.
     """
     for purpose, samples in (("training", train_samples), ("validation", val_samples)):
         real, fake = np.bincount(samples.labels, minlength=2)
@@ -86,7 +87,9 @@ class Run:
         self.epoch_steps = self.recipe.steps_per_epoch(len(samples))
         self.steps = self.epoch_steps * self.recipe.epochs
         self.checkpoint = folder / "checkpoint.safetensors"
-        identity = digest(self.recipe.model_dump(), seed, about, samples.fingerprint(), val.fingerprint())
+        identity = about.get("key") or digest(
+            self.recipe.model_dump(), seed, about, samples.fingerprint(), val.fingerprint()
+        )
         self.position, state = load_checkpoint(self.checkpoint, identity)
         if state:
             learner.restore(state)

@@ -3,30 +3,52 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import bootstrap
-from sklearn.metrics import accuracy_score, roc_auc_score
+from sklearn import metrics
 
-from pipeline.evaluation.metrics import accuracy, auc, bootstrap_interval
+from pipeline.evaluation.metrics import estimate
+from pipeline.evaluation.ranking import auc
+from tests.support import reference_eer
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([0, 0.2, 0.5, 0.7, 1]) | st.floats(0, 1))))
-def test_auc_and_accuracy_are_scikit_learns(pairs):
+def test_the_metrics_are_scikit_learns(pairs):
     labels, scores = np.array([(0, 0.2), (1, 0.2), *pairs]).T
-    assert auc(labels, scores) == pytest.approx(roc_auc_score(labels, scores))
-    assert accuracy(labels, scores) == pytest.approx(accuracy_score(labels, scores.round()))
+    said = scores > 0.5
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        labels, said, pos_label=0, average="binary"
+    )
+    found = {name: value for name, (value, _) in estimate(labels, scores, labels * 0, 1).items()}
+    assert found == pytest.approx(
+        {
+            "auc": metrics.roc_auc_score(labels, scores),
+            "eer": reference_eer(labels, scores),
+            "accuracy": metrics.balanced_accuracy_score(labels, said),
+            "plain_accuracy": metrics.accuracy_score(labels, said),
+        }
+        | {"precision": precision, "recall": recall, "f1": f1}
+    )
+    assert auc(labels, scores) == pytest.approx(found["auc"])
 
 
-def test_undefined_metrics_are_nan():
+def test_undefined_metrics_are_nan_and_one_group_gives_no_interval():
     assert np.isnan([auc([1, 1], [0.1, 0.2]), auc([], []), auc([0, 0, 1], [np.nan, 0, 1])]).all()
-    assert np.isnan([accuracy([], []), accuracy([0], [np.nan])]).all()
-    assert np.isnan(bootstrap_interval([0, 1], [0, 1], ["a", "a"])).all()
+    assert estimate([0, 1], [0, 1], [2, 2], 5)["auc"].interval is None
 
 
-def test_near_copies_within_a_group_do_not_narrow_the_interval():
-    labels = np.arange(60) % 2
-    scores = np.random.default_rng(0).normal(labels)
-    expected = bootstrap(
-        (labels, scores), auc, paired=True, method="percentile", n_resamples=1000, random_state=0
-    ).confidence_interval
-    groups = [f"source {i}" for i in range(60)]
-    interval = bootstrap_interval(*(np.tile(column, 20) for column in (labels, scores, groups)))
-    assert interval == pytest.approx(tuple(expected), abs=0.02)
+@pytest.mark.parametrize("name", ["auc", "eer"])
+def test_near_copies_within_a_group_do_not_narrow_the_interval(name):
+    random, labels = np.random.default_rng(0), np.arange(60) % 2
+    scores = random.normal(0.45 + 0.1 * labels, 0.1)
+    metric = {"auc": auc, "eer": reference_eer}[name]
+    expected = bootstrap((labels, scores), metric, paired=True, method="percentile", n_resamples=500, rng=0)
+    copies = np.tile(scores, 40) + random.normal(0, 1e-6, 2400)  # more scores than the draws have bins
+    found = estimate(np.tile(labels, 40), copies, np.tile(np.arange(60), 40), 60)[name]
+    assert found.interval == pytest.approx(tuple(expected.confidence_interval), abs=0.025)
+
+
+def test_draws_are_paired_between_calls():
+    random, labels, groups = np.random.default_rng(0), np.arange(60) % 2, np.arange(60) // 2
+    scores = random.random(60)
+    first, second = (estimate(labels, values, groups, 30)["auc"].draws for values in (scores, scores**2))
+    assert first == pytest.approx(second)
+    assert first.std() > 0.03

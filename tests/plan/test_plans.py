@@ -1,100 +1,151 @@
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
-import models
-from pipeline.code import code_files
-from pipeline.plan.settings import Settings
-from pipeline.plan.stages import plan_stages
-from pipeline.plan.workspace import Workspace
-from tests.support import CHECKOUT
-
-STAGES = ("plan", "catalog", "frames", "align", "degrade", "shard", "resample", "train", "evaluate", "report")
-TRAINING = {"train/famdnet", "evaluate/famdnet", "report"}
+from pipeline.errors import InputError
+from tests.plan.planning import ALL, VARIANTS, cells_of, plans, runs_of
 
 
-def plans(**settings):
-    return plan_stages(
-        Workspace(Settings(**{"datasets": {"ffpp": "a", "dfdc": "b"}} | settings), Path()), models
-    )
+def training(*detectors):
+    return {f"{stage}/{name}" for stage in ("train", "evaluate") for name in detectors} | {"report"}
+
+
+@pytest.fixture(scope="module")
+def default():
+    return plans()
 
 
 @pytest.mark.parametrize(
     ("change", "affected"),
     [
-        ({"model": {"n_filters": 6}}, {"report"}),  # Table 5 has that run already
-        ({"model": {"n_filters": 5}}, TRAINING),
-        ({"train": {"epochs": 2}}, TRAINING),
-        ({"seed": 1}, {"resample/ffpp", *TRAINING}),
+        ({"model": {"n_filters": 6}}, training("famdnet")),
+        ({"fmsi": {"mask_ratio": 0.2}}, training("fmsi")),
+        ({"train": {"spectranet": {"weight_decay": 0}}}, training("spectranet")),
+        ({"train": {"epochs": 2}}, training("famdnet", "fmsi", "yolov9_arc", "spectranet")),
+        (
+            {"train": {"fmsi": {"every": 20}}},
+            training("fmsi") | {f"resample/{n}" for n in ALL if n != "dfdc"},
+        ),
+        ({"seeds": 2}, training("famdnet") | {"resample/ffpp"}),
         ({"frames": {"dfdc": {"stride": 7}}}, {"frames/dfdc", "align/dfdc", "shard/dfdc", "report"}),
-        ({"variants": {"lq": {"kind": "x264", "amount": 35}}}, {"degrade/ffpp", "shard/ffpp", "report"}),
-        ({"datasets": {"ffpp": "moved", "dfdc": "too"}, "hardware": {"jobs": 1, "device": "cpu"}}, set()),
+        (
+            {"variants": VARIANTS | {"lq": {"kind": "x264", "amount": 35}}},
+            {"degrade/ffpp", "shard/ffpp", "report"},
+        ),
+        ({"evaluate": {"blocks": 10}}, {"report"}),
+        ({"datasets": dict.fromkeys(ALL, "moved"), "hardware": {"jobs": 1, "device": "cpu"}}, set()),
     ],
 )
-def test_a_setting_changes_only_the_plans_that_it_affects(change, affected):
-    before, after = plans(), plans(**change)
-    assert {name for name in before if before[name] != after[name]} == affected
+def test_a_setting_changes_only_the_plans_that_it_affects(default, change, affected):
+    after = plans(**change)
+    assert {name for name in default if default[name] != after[name]} == affected
 
 
-def test_results_name_the_settings_that_depart_from_the_profile():
-    assert plans(profile="paper", faces={"detector": "retinaface"})["report"]["changed"] == []
-    changed = plans(profile="paper", model={"pretrained": False}, train={"epochs": 3})["report"]["changed"]
-    assert changed == ["model.pretrained", "train.epochs"]
+def test_another_number_of_filters_leaves_table_5_its_four_runs(default):
+    changed = plans(model={"n_filters": 6})
+    assert changed["report"]["tables"]["famdnet_t5"] == default["report"]["tables"]["famdnet_t5"]
+    for cell in cells_of(changed, "famdnet_t5"):
+        [[[name, _, _]]] = cell["repeats"]
+        assert runs_of(changed)[name] == runs_of(default)[name]
+    table = changed["report"]["tables"]["famdnet_t2"]
+    assert (table["rows"][0]["label"], table["changed"]) == ("FAMDnet (n_filters=6)", ["model.n_filters"])
+    assert changed["report"]["tables"]["fmsi_t1"]["changed"] == []
+
+
+def test_only_what_the_chosen_tables_need_is_made(default):
+    planned = plans(tables=["famdnet_t3"])
+    assert planned["catalog"]["datasets"] == ["ffpp", "celebdf", "wilddeepfake"]
+    assert planned["frames/celebdf"]["splits"] == ["test"]
+    assert not any(planned[name] for name in ("align/dfdc", "degrade/ffpp", "train/fmsi", "train/extra"))
+    assert plans(tables=["famdnet_t5"])["degrade/ffpp"]["variants"]["lq"]["splits"] == ["test"]
+    assert planned["align/ffpp"] == default["align/ffpp"]
+    assert runs_of(planned) == {"famdnet-hq-seed0": runs_of(default)["famdnet-hq-seed0"]}
+    stored = plans(tables=["famdnet_t3"], degrade={"store": ["hq"]})
+    assert all(stored[f"frames/{name}"]["splits"] == ["train", "val", "test"] for name in ALL)
+
+
+def test_with_ffpp_alone_every_cell_is_planned_or_names_its_dataset():
+    planned = plans(datasets={"ffpp": "a"})
+    needs = {
+        table: {name for cell in cells_of(planned, table) for name in cell["needs"]}
+        for table in planned["report"]["tables"]
+    }
+    assert {table: names for table, names in needs.items() if names} == (
+        dict.fromkeys(("famdnet_t3", "fmsi_t3"), {"celebdf", "wilddeepfake"})
+        | dict.fromkeys(
+            ("yolov9_arc_t1", "yolov9_arc_t2", "yolov9_arc_t3", "head_to_head", "robustness"), {"dfdc"}
+        )
+    )
+    assert all(
+        bool(cell["repeats"]) != bool(cell["needs"]) for table in needs for cell in cells_of(planned, table)
+    )
+    assert planned["catalog"]["datasets"] == ["ffpp"]
+
+
+def test_own_data_trains_every_detector_by_its_own_methods_and_quotes_nothing(tmp_path):
+    for folder in ("real", "fake/my swap", "fake/lips"):
+        (tmp_path / "own" / folder).mkdir(parents=True)
+        (tmp_path / "own" / folder / "a.mp4").touch()
+    planned = plans(tmp_path, datasets={"own": "own"})
+    runs, tables = runs_of(planned).values(), planned["report"]["tables"]
+    assert {run["protocol"] for run in runs} == {"famdnet", "fmsi", "yolov9_arc", "spectranet"}
+    assert {name for run in runs for name in run["train"]["rules"]} == {"own"}
+    assert tables["fmsi_t2"]["columns"] == ["lips AUC (%)", "my swap AUC (%)"]
+    assert not any(cell["printed"] for table in tables for cell in cells_of(planned, table))
+    assert len(tables["paired_tests"]["rows"]) == 6
+
+
+def test_compare_adds_a_row_to_each_classifier_table_under_its_protocol(default, tmp_path):
+    planned = plans(tmp_path, compare=["test_resnet"])
+    tables = planned["report"]["tables"]
+    added = {
+        name: len(tables[name]["rows"]) - len(table["rows"])
+        for name, table in default["report"]["tables"].items()
+    }
+    assert added == (
+        dict.fromkeys(tables, 1)
+        | dict.fromkeys(("yolov9_arc_t1", "yolov9_arc_t2", "yolov9_arc_t3", "robustness"), 0)
+        | {"fmsi_t2": 4, "paired_tests": 2}
+    )
+    assert all(
+        planned[f"train/{name}"] == default[f"train/{name}"] for name in ("famdnet", "fmsi", "spectranet")
+    )
+    runs = runs_of(planned)
+    for ours, theirs in (("famdnet-hq", 320), ("fmsi-lq-Face2Face", 224), ("spectranet-hq", 224)):
+        paper, compared = runs[f"{ours}-seed0"], runs[f"test_resnet-as-{ours}-seed0"]
+        assert all(compared[key] == paper[key] for key in ("recipe", "train", "val", "view"))
+        assert (compared["stage"], compared["options"]) == ("extra", {"input_size": theirs})
+
+
+def test_paired_tests_compare_only_runs_with_the_same_training_data(default):
+    assert [row["label"] for row in default["report"]["tables"]["paired_tests"]["rows"]] == [
+        "FAMDnet against FMSI"
+    ]
+    table = default["report"]["tables"]["head_to_head"]
+    domains = {
+        row["label"]: [cell["domain"] == "in-domain" for cell in row["cells"][::2]] for row in table["rows"]
+    }
+    assert domains["YOLOv9-ARC"] == [False, False, True, False]
+    assert domains["SpectraNet"] == [True, True, True, False]
 
 
 def test_only_random_weights_are_whitened():
     for pretrained in (True, False):
-        run = plans(profile="demo", model={"pretrained": pretrained})["report"]["default"]
+        run = runs_of(plans(profile="demo", model={"pretrained": pretrained}))["famdnet-hq-seed0"]
         assert run["recipe"]["whiten"] != pretrained
 
 
-def test_the_paper_profile_follows_famdnets_paper():
-    planned = plans(profile="paper")
-    assert planned["frames/ffpp"]["stride"] == 1
-    assert planned["resample/ffpp"]["samples"]["famdnet"]["frames_per_video"] == 270
-    runs = planned["train/famdnet"]["runs"]
-    assert [run["options"] for run in runs] == [{"n_filters": n} for n in (2, 4, 6, 8)]
-    assert {(r["pretrained"], r["recipe"]["epochs"], r["recipe"]["batch_size"]) for r in runs} == {
-        (True, 30, 8)
-    }
-
-
-@pytest.mark.parametrize("stage", STAGES)
-def test_a_stages_hash_covers_what_it_imports_and_it_starts_without_torch(stage):
-    script = (
-        f"import sys, stages.{stage}\nfor m in [*sys.modules.values()]: print(getattr(m, '__file__', ''))"
-    )
-    output = subprocess.run(
-        [sys.executable, "-c", script], cwd=CHECKOUT, capture_output=True, text=True, check=True
-    )
-    loaded = {Path(line) for line in output.stdout.splitlines()}
-    ours = {path for path in loaded if path.is_relative_to(CHECKOUT) and ".venv" not in path.parts}
-    assert {path for path in ours if path.name != "__init__.py"} <= code_files(f"stages/{stage}.py")
-    assert not any("torch" in path.parts or "dvc" in path.parts for path in loaded)
-
-
 @pytest.mark.parametrize(
-    ("file", "addition", "retrains"),
+    ("settings", "message"),
     [
-        ("models/famdnet/fusion.py", "LIMIT = 1", True),
-        ("pipeline/training/schedule.py", "LIMIT = 1", True),
-        ("models/famdnet/fusion.py", "# a comment", False),
-        ("models/fmsi/network.py", "LIMIT = 1", False),
-        ("models/__init__.py", "LIMIT = 1", False),
-        ("pipeline/report/tables.py", "LIMIT = 1", False),
+        ({"tables": ["fmsi_t22"]}, "tables names fmsi_t22. Did you mean fmsi_t2"),
+        ({"compare": ["legacy_xceptoin"]}, "under compare.*Did you mean legacy_xception"),
+        ({"compare": ["gone.csv"]}, "gone.csv, which is not a file"),
+        ({"model": {"backbone": "efficientnet_b44"}}, "under model.*Closest: efficientnet_b4"),
+        ({"fmsi": {"sfa_blocks": [7]}}, "under fmsi: sfa_blocks must name blocks from 1 to 2"),
+        ({"baselines": {"yolo5": {"depth": 1.0}}}, "Did you mean yolov5"),
+        ({"baselines": {"yolov5": {"dept": 1.0}}}, "under baselines.yolov5.*dept"),
+        ({"train": {"batch_size": 7}}, "train.fmsi: balanced batches need an even batch_size"),
     ],
 )
-def test_only_a_runs_own_code_retrains_it(tmp_path, file, addition, retrains):
-    for folder in ("models", "pipeline"):
-        shutil.copytree(CHECKOUT / folder, tmp_path / folder)
-    with (tmp_path / file).open("a") as edited:
-        print(addition, file=edited)
-    code = ["pipeline/training/trainer.py", *models.code_folders("famdnet")]
-    script = f"from pipeline.code import code_digest; print(code_digest(*{code}))"
-    after = subprocess.run(
-        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
-    )
-    assert (after.stdout.strip() != plans()["train/famdnet"]["runs"][0]["code"]) == retrains
+def test_a_mistake_stops_the_plan(tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        plans(tmp_path, profile="demo", **settings)

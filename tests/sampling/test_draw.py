@@ -2,7 +2,8 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.sampling.draw import draw_sample, why_untrainable
+from pipeline.sampling.draw import INDEX_COLUMNS, draw_sample, lacking
+from pipeline.sampling.rule import Rule
 
 
 def index_of(real, fake):
@@ -10,6 +11,7 @@ def index_of(real, fake):
     rows = [
         {"variant": variant, "id": f"{split}/{label}/{n}", "split": split, "label": label, "frame": frame}
         | {"track": track, "subject": track == 0, "trainable": split == "train" and track == 0}
+        | {"group": f"{split}/{n}", "method": "ab"[n % 2] * label}
         for variant in ("hq", "lq")
         for split in ("train", "val", "test")
         for label, lengths in enumerate((real, fake))
@@ -17,51 +19,84 @@ def index_of(real, fake):
         for frame in range(length)
         for track in (0, 1)
     ]
-    return pd.DataFrame(rows).assign(
-        group="", method="", key="", crc_320=0, crc_224=0, crc_scene=0, shard="", row=0
-    )
+    return pd.DataFrame(rows).reindex(columns=INDEX_COLUMNS, fill_value=0)
+
+
+def draw(index, split="train", **rule):
+    return draw_sample(index, index.drop_duplicates("id"), Rule(split=split, **rule))
 
 
 lengths = st.lists(st.integers(1, 12), min_size=1, max_size=5)
+seeds = st.integers(0, 2**32 - 1)
 
 
-@given(lengths, lengths, st.integers(1, 10), st.integers(0, 2**32 - 1))
-def test_samples_are_capped_balanced_and_independent_of_order(real, fake, cap, seed):
-    index = index_of(real, fake)
-    sample = draw_sample(index, seed, cap, ["lq"])
-    assert sample.equals(draw_sample(index.sample(frac=1, random_state=1), seed, cap, ["lq"]))
-    assert (sample["id"].str.split("/").str[0] == sample["split"]).all()
-    assert set(zip(sample["split"], sample["variant"], sample["track"], strict=True)) == {
-        ("train", "hq", 0),
-        ("val", "hq", 0),
-        ("test", "lq", 0),
-        ("test", "lq", 1),
-    }
-    for _, rows in sample.groupby("split"):
-        assert rows.groupby("id")["frame"].nunique().tolist() == [min(cap, n) for n in (*real, *fake)]
-    train = sample[sample["split"] == "train"]
-    assert train["label"].mean() == 0.5
-    repeats = train.groupby(["label", "id", "frame"]).size().groupby("label")
+@given(lengths, lengths, st.integers(1, 10), seeds, st.sampled_from(["train", "val", "test"]))
+def test_samples_are_capped_and_independent_of_order(real, fake, cap, seed, split):
+    index, rule = index_of(real, fake), {"seed": seed, "frames_per_video": cap, "variant": "lq"}
+    sample = draw(index, split, **rule)
+    assert sample.equals(draw(index.sample(frac=1, random_state=1), split, **rule))
+    assert set(sample["id"].str.split("/").str[0] + sample["variant"]) == {f"{split}lq"}
+    assert set(sample["track"]) == ({0, 1} if split == "test" else {0})
+    assert sample.groupby("id")["frame"].nunique().tolist() == [min(cap, n) for n in (*real, *fake)]
+
+
+@given(lengths, lengths, seeds)
+def test_repeating_balances_the_classes_evenly(real, fake, seed):
+    sample = draw(index_of(real, fake), seed=seed, balance="repeat")
+    assert sample["label"].mean() == 0.5
+    repeats = sample.groupby(["label", "id", "frame"]).size().groupby("label")
     assert (repeats.max() - repeats.min()).max() <= 1
     assert repeats.max().min() == 1
 
 
+@given(lengths, lengths, st.integers(1, 30), st.integers(1, 30), seeds, st.booleans())
+def test_a_limit_counts_frames_and_spreads_them_over_the_videos(real, fake, most_real, most_fake, seed, trim):
+    rule = {"seed": seed, "most": (most_real, most_fake), "balance": "trim" if trim else "no"}
+    sample = draw(index_of(real, fake), "test", **rule)
+    expected = [min(sum(real), most_real), min(sum(fake), most_fake)]
+    expected = [min(expected)] * 2 if trim else expected
+    assert sample.groupby("label").size().tolist() == [2 * count for count in expected]  # two faces a frame
+    assert sample.groupby("label")["id"].nunique().tolist() == [*map(min, expected, (len(real), len(fake)))]
+
+
 def test_ffpps_real_frames_are_repeated_four_times():
-    sample = draw_sample(index_of([30] * 2, [30] * 8), 0, 27, ["hq"])
-    repeats = sample[sample["split"] == "train"].groupby(["label", "id", "frame"]).size()
-    assert set(repeats[0]) == {4}
-    assert set(repeats[1]) == {1}
+    sample = draw(index_of([30] * 2, [30] * 8), frames_per_video=27, balance="repeat")
+    repeats = sample.groupby(["label", "id", "frame"]).size()
+    assert (set(repeats[0]), set(repeats[1])) == ({4}, {1})
+
+
+def test_every_fifth_frame_whatever_the_stride_was():
+    index = index_of([21], [])
+    assert draw(index, every=5)["frame"].tolist() == [0, 5, 10, 15, 20]
+    assert draw(index[index["frame"] % 3 == 0], every=5)["frame"].tolist() == [0, 6, 12, 15]
+    assert draw(index[index["frame"] % 10 == 0], every=5)["frame"].tolist() == [0, 10, 20]
+
+
+def test_one_method_keeps_all_real_videos():
+    assert draw(index_of([1] * 2, [1] * 4), method="b")["id"].str[-3:].tolist() == [
+        "0/0",
+        "0/1",
+        "1/1",
+        "1/3",
+    ]
+
+
+def test_the_original_of_a_test_fake_stays_out_of_the_pool():
+    index = index_of([1] * 2, [1] * 2).replace({"group": {"test/1": "train/1"}})
+    assert draw(index, apart_from_test=True)["id"].tolist() == ["train/0/0", "train/1/0"]
 
 
 def test_a_seed_draws_its_own_frames_whatever_other_videos_there_are():
     def frames(fakes, seed):
-        return set(
-            draw_sample(index_of([100], [100] * fakes), seed, 10, []).query("id == 'val/1/0'")["frame"]
-        )
+        sample = draw(index_of([100], [100] * fakes), seed=seed, frames_per_video=10)
+        return set(sample.query("id == 'train/1/0'")["frame"])
 
     assert frames(1, seed=0) == frames(3, seed=0) != frames(1, seed=1)
 
 
 def test_one_class_cannot_be_trained_on():
-    assert "train split has no fake video" in why_untrainable(draw_sample(index_of([3], []), 0, 10, []))
-    assert why_untrainable(draw_sample(index_of([3], [3]), 0, 10, [])) is None
+    assert "train split has no fake video" in lacking(draw(index_of([3], []), balance="trim"), "train")
+    assert "no real video" in lacking(
+        draw(index_of([3], [3]), variant="other", most=(1, 1), every=5), "train"
+    )
+    assert not lacking(draw(index_of([3], [3])), "train")

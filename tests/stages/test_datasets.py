@@ -74,7 +74,9 @@ def test_the_datasets_other_layouts(demo, tmp_path, make_workspace):
         rearrange(demo / name, data / name)
     (data / "ffpp/FaceForensics++_C23/Deepfakes/001_000.mp4").write_bytes(b"<html>")
     before = {path: path.stat().st_mtime_ns for path in data.rglob("*")}
-    workspace = make_workspace(TINY | {f"datasets.{name}": data / name for name in layouts})
+    workspace = make_workspace(
+        TINY | {"degrade.store": ["hq"]} | {f"datasets.{name}": data / name for name in layouts}
+    )
 
     assert "001_000.mp4: unreadable: the file is a web page" in workspace.run("dvc", "repro")
 
@@ -84,8 +86,8 @@ def test_the_datasets_other_layouts(demo, tmp_path, make_workspace):
     counts = {name: (videos["status"] == "ok").sum() for name, videos in usable.items()}
     assert counts == {"ffpp": 29, "celebdf": 14, "dfdc": 12, "wilddeepfake": 12}
     table = workspace.text("results/tables/famdnet_t5.md")
-    assert "Tested on the dataset's c23 files, re-encoded here with x264 at CRF 40" in table
-    assert "re-encoded videos, 30 of 5,000 videos" in workspace.text("results/tables/famdnet_t5.csv")
+    assert "LQ is the dataset's c23 files, re-encoded here with x264 at CRF 40" in table
+    assert "part of FaceForensics++, re-encoded videos" in workspace.text("results/tables/famdnet_t5.csv")
     assert {path: path.stat().st_mtime_ns for path in data.rglob("*")} == before
 
     data.rename(tmp_path / "moved")
@@ -94,11 +96,13 @@ def test_the_datasets_other_layouts(demo, tmp_path, make_workspace):
 
 
 def test_without_ffpp_the_table_says_what_it_needs(demo, make_workspace):
-    workspace = make_workspace({"datasets.celebdf": demo / "celebdf"})
+    workspace = make_workspace({"datasets.celebdf": demo / "celebdf", "train.epochs": 1})
     workspace.run("dvc", "repro")
     assert "needs FaceForensics++" in workspace.text("results/tables/famdnet_t5.md")
-    assert (workspace.trained, workspace.metrics["famdnet"]) == (0, {})
-    assert len(workspace.table("shard/celebdf/index.parquet"))
+    assert "Not drawn: needs DFDC" in workspace.text("results/figures/yolov9_arc_f7.txt")
+    assert (workspace.trained, workspace.metrics["famdnet"]) == (2, {})
+    assert workspace.sheet("spectranet_t1")["Trained on"].tolist() == ["Celeb-DF HQ"] * 2
+    assert "SYNTHETIC" not in workspace.text("results/report.html")
 
 
 def test_a_download_too_partial_to_train_on_is_cropped_and_says_what_it_lacks(demo, tmp_path, make_workspace):
@@ -106,10 +110,10 @@ def test_a_download_too_partial_to_train_on_is_cropped_and_says_what_it_lacks(de
     for number in json.loads((root / "splits/val.json").read_text())[0]:
         for video in root.rglob(f"{number}_*.mp4"):
             video.unlink()
-    workspace = make_workspace({"datasets.ffpp": root})
+    workspace = make_workspace({"datasets.ffpp": root, "tables": ["famdnet_t5", "famdnet_f6"]})
     workspace.run("dvc", "repro")
     table = workspace.text("results/tables/famdnet_t5.md")
-    assert "Not run: the val split has no fake video" in table
+    assert "the val split has no fake video" in table
     assert "c23 lacks 2 of 6 Deepfakes" in table
     assert workspace.table("shard/ffpp/index.parquet")["id"].nunique() == 22
 
@@ -123,17 +127,16 @@ def test_a_csv_of_stills_and_videos(demo, tmp_path, make_workspace):
             cv2.imwrite(str(path), next(Source(video).open().pictures(Selection()))[1].rgb()[..., ::-1])
         rows.append((path, "Fake" if "fake" in video.relative_to(demo).parts else "Real", video.stem))
     pd.DataFrame(rows, columns=["Path", "Label", "Group"]).to_csv(tmp_path / "list.csv", sep=";", index=False)
-    workspace = make_workspace(TINY | {"datasets.own": tmp_path / "list.csv", "degrade.store": ["noise_2"]})
+    tables = ["famdnet_t1", "fmsi_t2", "yolov9_arc_t1", "spectranet_t1", "shortcuts"]
+    workspace = make_workspace(
+        TINY | {"datasets.own": tmp_path / "list.csv", "degrade.store": ["noise_2"], "tables": tables}
+    )
     workspace.run("dvc", "repro")
     videos = workspace.table("shard/own/videos.parquet")
     assert (videos["status"][videos["variant"] != "lq"] == "ok").sum() == 2 * len(rows)
     assert set(videos["frames"][videos["variant"] == "lq"]) == {1, 6}
-    assert "quoted" not in workspace.text("results/tables/famdnet_t5.md")
-
-
-def test_the_whole_demo(tmp_path):
-    workspace = Workspace(tmp_path / "workspace", {})
-    workspace.run("dvc", "repro")
-    assert "n/a" not in workspace.text("results/tables/famdnet_t5.md")
-    workspace.run("dvc", "plots", "show")
-    assert "val_auc" in workspace.text("dvc_plots/index.html")
+    for name in tables[:-1]:
+        text = workspace.text(f"results/tables/{name}.md")
+        assert "Trained on own data" in text
+        assert "quoted" not in text
+        assert workspace.sheet(name).iloc[:, 2].between(0, 100).all()

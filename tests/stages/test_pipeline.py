@@ -17,19 +17,20 @@ from tests.stages.workspace import TINY, Workspace, stages_run
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tiny") / "my workspace"
-    workspace = Workspace(folder, TINY | {"degrade.store": ["jpeg_3"], "hardware.jobs": 1})
+    settings = {"tables": ["famdnet_t5", "head_to_head"], "degrade.store": ["jpeg_3"]}
+    workspace = Workspace(folder, TINY | settings | {"hardware.jobs": 1, "hardware.runs_per_device": 1})
     workspace.run("dvc", "repro")
     workspace.commit()
     return workspace
 
 
 def test_the_table_follows_from_the_stored_scores(workspace):
-    table = pd.read_csv(workspace.folder / "results/tables/famdnet_t5.csv").set_index("Model")
+    table = workspace.sheet("famdnet_t5")
     assert table.index.tolist() == [f"{n} filters" for n in (2, 4, 6, 8)]
     assert table["Paper's AUC (%), quoted"].tolist() == [90.3, 96.2, 96.22, 90.2]
     for name, row in table.iterrows():
-        scores = workspace.table(f"evaluate/famdnet/{name.replace(' ', '_')}/test.parquet")
-        scores = scores[(scores["variant"] == "lq") & scores["subject"]]
+        run = f"famdnet-n_filters={name[0]}-hq-seed0".replace("-n_filters=4", "")
+        scores = workspace.table(f"evaluate/famdnet/{run}/ffpp-lq.parquet").query("subject")
         assert row["AUC (%)"] == pytest.approx(
             100 * roc_auc_score(scores["label"], scores["score"]), abs=0.006
         )
@@ -44,12 +45,14 @@ def test_every_result_is_marked_as_synthetic(workspace):
         "tables/famdnet_t5.csv",
         "tables/famdnet_t5.md",
         "tables/famdnet_t5.tex",
-        "curves.csv",
+        "curves/famdnet.csv",
+        "measurements.csv",
+        "report.html",
         "metrics.json",
     ):
         assert "SYNTHETIC DATA, demo profile" in workspace.text(f"results/{name}")
-    assert "Tested on the dataset's c40 files" in workspace.text("results/tables/famdnet_t5.md")
-    about = load_weights(workspace.folder / "cache/train/famdnet/4_filters/weights.safetensors")[1]
+    assert "LQ is the dataset's c40 files" in workspace.text("results/tables/famdnet_t5.md")
+    about = load_weights(workspace.folder / "cache/train/famdnet/famdnet-hq-seed0/weights.safetensors")[1]
     assert (about["synthetic"], about["crops"]["detector"], about["crops"]["margin"]) == (True, "mtcnn", 1.3)
 
 
@@ -106,22 +109,13 @@ def test_a_second_run_does_no_work(workspace):
     assert stages_run(workspace.run("dvc", "repro")) == set()
 
 
-def test_an_experiment_retrains_only_what_it_changes(workspace):
-    before = workspace.metrics["famdnet"]
-    output = workspace.run("dvc", "exp", "run", "-S", "model.n_filters=6")
-    assert (stages_run(output), workspace.trained) == ({"report"}, 4)
-    table = pd.read_csv(workspace.folder / "results/tables/famdnet_t5.csv").set_index("Model")
-    assert (
-        workspace.metrics["famdnet"]["parameters"] == table["Parameters"]["6 filters"] > before["parameters"]
-    )
-    shown = pd.read_csv(io.StringIO(workspace.run("dvc", "exp", "show", "--csv")))
-    assert set(zip(shown["model.n_filters"], shown["famdnet.parameters"], strict=True)) == {
-        (4, before["parameters"]),
-        (6, table["Parameters"]["6 filters"]),
-    }
-
-    output = workspace.run("dvc", "exp", "run", "--temp", "-S", "model.n_filters=5")
-    assert (stages_run(output), workspace.trained) == ({"train@famdnet", "evaluate@famdnet", "report"}, 5)
+def test_all_four_detectors_are_scored_on_the_same_frames(workspace):
+    table = workspace.sheet("head_to_head")
+    assert table.index.tolist() == ["FAMDnet", "FMSI", "YOLOv9-ARC", "SpectraNet"]
+    assert table["Celeb-DF video AUC (%)"].between(0, 100).all()
+    files = workspace.folder.glob("cache/evaluate/*/*/celebdf-hq-shared.parquet")
+    frames = [pd.read_parquet(file).query("subject")[["id", "frame"]].values.tolist() for file in files]
+    assert frames == frames[:1] * 4
 
 
 def test_a_mistyped_root_stops_before_any_output_is_touched(workspace):

@@ -14,12 +14,15 @@ from ruamel.yaml import YAML
 from tests.support import CHECKOUT
 
 FILES = ("dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore")
-TINY = {"demo.people": 6, "demo.frames": 6, "frames.stride": 3, "train.epochs": 1}
+TINY = {"demo.people": 6, "demo.frames": 6, "frames.stride": 3, "train.epochs": 1, "tables": ["famdnet_t5"]}
 
 
 class Workspace:
-    def __init__(self, folder, settings):
+    def __init__(self, folder, settings=None):
+        """Without settings, the folder is a workspace already."""
         self.folder = folder
+        if settings is None:
+            return
         for package in ("models", "pipeline", "stages"):
             shutil.copytree(CHECKOUT / package, folder / package)
         (folder / ".dvc").mkdir()
@@ -30,6 +33,11 @@ class Workspace:
         self.run("git", "config", "user.name", "Fakeline tests")
         self.run("git", "config", "user.email", "tests@example.invalid")
         self.commit()
+
+    def copy(self, folder):
+        """With hardlinks kept among its files, as on one disk."""
+        subprocess.run(["cp", "-a", self.folder, folder], check=True)
+        return Workspace(folder)
 
     def set(self, settings):
         params = YAML().load(self.folder / "params.yaml")
@@ -66,13 +74,18 @@ class Workspace:
     def text(self, path):
         return (self.folder / path).read_text()
 
+    def sheet(self, name):
+        """Our rows of an exported table."""
+        rows = pd.read_csv(self.folder / f"results/tables/{name}.csv")
+        return rows[rows["Source"] == "measured"].set_index(rows.columns[0])
+
     @property
     def metrics(self):
         return json.loads(self.text("results/metrics.json"))
 
     @property
     def trained(self):
-        return len(list(self.folder.glob("cache/store/runs/*/run.json")))
+        return len(list(self.folder.glob("cache/store/runs/*/seal.json")))
 
 
 def stages_run(output):

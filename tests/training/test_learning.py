@@ -9,8 +9,9 @@ import pytest
 
 import models
 from pipeline.evaluation.boxes import mean_average_precision
-from pipeline.evaluation.metrics import auc, bootstrap_interval
+from pipeline.evaluation.metrics import estimate
 from pipeline.evaluation.predict import detect_boxes, score_frames
+from pipeline.evaluation.ranking import auc
 from pipeline.plan.recipes import recipe
 from pipeline.training.samples import Samples
 from pipeline.training.trainer import train
@@ -80,6 +81,7 @@ def test_random_labels_teach_nothing(name, demo, tmp_path):
     shorter = {"epochs": 1, "images_per_epoch": EPOCH // 2} if name == "yolov9_arc" else {"epochs": 2}
     network, test = trained(name, shards, rows, tmp_path, **shorter)
     # The labels are independent from video to video, so videos are what is resampled.
-    low, high = bootstrap_interval(test.labels, score_frames(network, test), test.rows["id"])
+    groups, videos = test.rows["id"].factorize()
+    low, high = estimate(test.labels, score_frames(network, test), groups, len(videos))["auc"].interval
     print(f"{name}: AUC from {low:.3f} to {high:.3f}")
     assert low < 0.5 < high

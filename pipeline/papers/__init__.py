@@ -1,0 +1,1 @@
+"""Every table and figure, as a declaration of runs, test sets and metrics."""

@@ -1,0 +1,89 @@
+"""The settings of each detector's network and training. None takes the profile's value.
+
+The options that a table varies have their published values here, so that a row with those values
+is known to be the same run as the plain detector.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, create_model
+
+from ..papers.declaration import DETECTORS
+from ..training.recipe import Recipe
+from .section import AnyCase, Section, Share
+
+BOXES_ONLY = ("scale", "mosaic_share")
+
+
+class Famdnet(Section):
+    n_filters: int = Field(default=4, ge=1, le=64)
+    streams: Annotated[Literal["both", "rgb", "frequency"], AnyCase] = "both"
+    fusion: bool = True
+    simam: bool = True
+    n_stacks: PositiveInt | None = None
+    backbone: str | None = None
+    input_size: int | None = Field(default=None, ge=64, le=1024, multiple_of=32)
+    dropout: Share | None = None
+    drop_path: Share | None = None
+    pretrained: bool | str | None = None
+
+
+class Fmsi(Section):
+    sfa: bool = True
+    hfc: bool = True
+    mask_ratio: Share = 0.3
+    sfa_blocks: list[PositiveInt] | None = None
+    hfc_width: PositiveInt | None = None
+    backbone: str | None = None
+    depth: PositiveInt | None = None
+    input_size: int | None = Field(default=None, ge=32, le=1024, multiple_of=16)
+    pretrained: bool | str | None = None
+
+
+class Yolov9Arc(Section):
+    akconv: bool | None = None
+    cbam: bool | None = None
+    auxiliary: bool | None = None
+    width: PositiveFloat | None = None
+    input_size: int | None = Field(default=None, ge=64, le=1280, multiple_of=32)
+
+
+class Spectranet(Section):
+    fourier: bool = False
+    fourier_width: PositiveInt | None = None
+    backbone: str | None = None
+    input_size: int | None = Field(default=None, ge=32, le=1024)
+    dropout: Share | None = None
+    pretrained: bool | str | None = None
+
+
+class Frames(Section):
+    """How many frames a protocol draws."""
+
+    frames_per_video: PositiveInt | None = None
+    every: PositiveInt | None = None
+    train_frames: tuple[PositiveInt, PositiveInt] | None = None  # at most so many real, and so many fake
+    test_frames: tuple[PositiveInt, PositiveInt] | None = None  # the same for validation, and for testing
+
+
+def _protocol(name: str) -> Any:
+    fixed = {"snapshot_shares", *(() if name == "yolov9_arc" else BOXES_ONLY)}
+    fields: dict[str, Any] = {
+        key: (field.rebuild_annotation() | None, None)
+        for key, field in Recipe.model_fields.items()
+        if key not in fixed
+    }
+    section = create_model(name, __base__=Frames, **fields)
+    return section, section()
+
+
+class Common(Section):
+    """For every protocol that does not set its own."""
+
+    epochs: PositiveInt | None = None
+    batch_size: PositiveInt | None = None
+    learning_rate: PositiveFloat | None = None
+    frames_per_video: PositiveInt | None = None
+
+
+Train = create_model("Train", __base__=Common, **{name: _protocol(name) for name in DETECTORS})

@@ -1,0 +1,131 @@
+"""A cell's number, from the measurements that it names."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..datasets import TITLES
+from ..evaluation.blocks import compare_blocks, holm
+from ..evaluation.metrics import Estimate
+from .layout import Cell, Source, Table
+from .measure import block_maps, measure, measure_boxes
+from .results import Results
+
+NO_DRAWS = np.empty(0)
+COSTS = {
+    "latency_ms": ".1f",
+    "seconds": ".2f",
+    "gflops": ".4g",
+    "deployed_gflops": ".4g",
+}  # and their formats
+BLOCK_METRICS = ("p_mann_whitney", "p_kruskal_wallis", "p_wilcoxon", "p_holm", "median_gain")
+
+
+@dataclass(frozen=True)
+class Value:
+    obstacle: str = ""  # why there is no number
+    number: float = float("nan")
+    deviation: float | None = None  # over seeds or draws
+    interval: tuple[float, float] | None = None
+    coverage: tuple[int, int] | None = None  # videos scored and listed
+    unfinished: str = ""  # the seeds that the mean still lacks
+
+
+class Unavailable(Exception):
+    pass
+
+
+def fill(results: Results, table: Table) -> list[list[Value]]:
+    values = [[value_of(results, cell) for cell in row.cells] for row in table.rows]
+    tests = [
+        (row, column)
+        for row, cells in enumerate(table.rows)
+        for column, cell in enumerate(cells.cells)
+        if cell.metric == "p_holm" and not values[row][column].obstacle
+    ]
+    for (row, column), adjusted in zip(tests, holm([values[r][c].number for r, c in tests]), strict=True):
+        values[row][column] = replace(values[row][column], number=adjusted)
+    return values
+
+
+def needs(datasets: list[str]) -> str:
+    return "needs " + " and ".join(TITLES[name] for name in datasets)
+
+
+def value_of(results: Results, cell: Cell) -> Value:
+    if cell.needs:
+        return Value(needs(cell.needs))
+    repeats, obstacles = [], []
+    for sources in cell.repeats:
+        try:
+            repeats.append(_mean([_estimate(results, cell, source) for source in sources]))
+        except Unavailable as error:
+            obstacles.append(str(error))
+    if not repeats:
+        return Value(obstacles[0])
+    scale = 100 if is_percent(cell) else 1
+    mean = _mean(repeats)
+    return Value(
+        number=scale * mean.value,
+        deviation=scale * float(np.std([r.value for r in repeats], ddof=1)) if len(repeats) > 1 else None,
+        interval=Estimate(mean.value, scale * mean.draws).interval,
+        coverage=_coverage(results, cell.repeats[0]),
+        unfinished=f"{len(repeats)} of {len(cell.repeats)} runs" if obstacles else "",
+    )
+
+
+def is_percent(cell: Cell) -> bool:
+    return cell.percent and cell.metric not in ("parameters", "p_gain", *COSTS)
+
+
+def formatter(cell: Cell) -> Callable[..., str]:
+    """Writes this cell's numbers. A second argument of "+" keeps the sign."""
+    spec = ".2f" if is_percent(cell) else ".3g" if cell.metric.startswith("p_") else ".4f"
+    spec = (COSTS | {"parameters": ".0f"}).get(cell.metric, spec)
+    return lambda number, sign="": format(number, f"{sign}z{spec}")
+
+
+def _mean(estimates: list[Estimate]) -> Estimate:
+    values, draws = zip(*estimates, strict=True)
+    return Estimate(float(np.mean(values)), np.mean(draws, 0) if all(map(len, draws)) else NO_DRAWS)
+
+
+def _estimate(results: Results, cell: Cell, source: Source) -> Estimate:
+    metric = cell.metric
+    for needed in (source, *cell.against):
+        if obstacle := measure(results, needed).obstacle if needed.test else results.obstacle(needed.run):
+            raise Unavailable(obstacle)
+    if metric in ("parameters", *COSTS):
+        if results.outside(source.run):
+            raise Unavailable("not known")
+        known = results.cost(source.run) if metric in COSTS else results.record(source.run)
+        if metric not in known:
+            raise Unavailable("not timed yet")
+        return Estimate(known[metric], NO_DRAWS)
+    if metric in BLOCK_METRICS:
+        tests = compare_blocks(block_maps(results, source), block_maps(results, cell.against[0]))
+        return Estimate(tests["p_wilcoxon" if metric == "p_holm" else metric], NO_DRAWS)
+    if metric in ("auc_gain", "p_gain"):
+        ours, theirs = (measure(results, each).metrics["video_auc"] for each in (source, cell.against[0]))
+        gain = Estimate(ours.value - theirs.value, ours.draws - theirs.draws)
+        return gain if metric == "auc_gain" else Estimate(_two_sided(gain.draws), NO_DRAWS)
+    return measure(results, source).metrics.get(metric) or Estimate(
+        measure_boxes(results, source)[metric], NO_DRAWS
+    )
+
+
+def _two_sided(gains: np.ndarray) -> float:
+    gains = gains[~np.isnan(gains)]
+    if not len(gains):
+        raise Unavailable("needs two source videos")
+    rarer_side = min((gains <= 0).sum(), (gains >= 0).sum())
+    return min(2 * (rarer_side + 1) / (len(gains) + 1), 1)
+
+
+def _coverage(results: Results, sources: list[Source]) -> tuple[int, int] | None:
+    """A mean over methods counts the videos of all methods."""
+    if not sources[0].test:
+        return None
+    whole = measure(results, sources[0] if len(sources) == 1 else sources[0]._replace(method=""))
+    return (whole.scored, whole.listed) if whole.listed else None

@@ -1,0 +1,1 @@
+"""The figures, drawn from stored scores, curves, probes and shards."""

@@ -1,0 +1,108 @@
+"""Figures that are lines."""
+
+import numpy as np
+from matplotlib.figure import Figure as Drawing
+from matplotlib.ticker import MaxNLocator
+from sklearn.metrics import roc_curve
+
+from ...datasets import TITLES
+from ...degradation.strengths import KINDS
+from ...pages.charts import grid
+from ...papers.declaration import DETECTORS
+from ..cells import Unavailable
+from ..layout import Figure, Source
+from ..measure import measure
+from ..results import Results
+from ..sheet import Sheet
+
+AMOUNTS = {
+    "x264": "x264 CRF",
+    "jpeg": "JPEG quality",
+    "blur": "blur, px",
+    "noise": "noise, grey levels",
+    "downscale": "downscale factor",
+    "exposure": "exposure, stops",
+}
+
+
+def box_losses(results: Results, figure: Figure) -> Drawing:
+    return _by_epoch(
+        results, figure, {"train_box": "Box loss", "train_class": "Class loss", "train_dfl": "DFL loss"}
+    )
+
+
+def box_metrics(results: Results, figure: Figure) -> Drawing:
+    names = {
+        "map50": "mAP@0.5",
+        "map": "mAP@0.5:0.95",
+        "precision": "Precision",
+        "recall": "Recall",
+        "f1": "F1",
+    }
+    return _by_epoch(results, figure, {f"val_{name}": title for name, title in names.items()})
+
+
+def _by_epoch(results: Results, figure: Figure, titles: dict[str, str]) -> Drawing:
+    drawing, axes = grid(1, len(titles), width=2.5)
+    for label, cell in figure.runs.items():
+        curves = results.curves(cell.sources[0].run)
+        for axis, (column, title) in zip(axes[0], titles.items(), strict=True):
+            axis.plot(curves["epoch"], curves[column], marker=".", label=label)
+            axis.set(title=title, xlabel="epoch")
+            axis.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes[0, 0].legend()
+    return drawing
+
+
+def roc(results: Results) -> Drawing:
+    """Each detector's own run, on every test set that it has, but for the degraded ones and further draws."""
+    panels = {}
+    for detector, run in results.layout.headline.items():
+        tests = results.layout.evaluations[run].tests
+        lines: dict[str, Source] = {}
+        for name, test in tests.items():
+            (dataset, rule), *pooled = test.sample.rules.items()
+            label = f"{'Pool' if pooled else TITLES[dataset]} {rule.variant.upper()}"
+            if not test.degradation and not measure(results, Source(run, name)).obstacle:
+                lines.setdefault(label, Source(run, name))
+        if lines:
+            panels[DETECTORS[detector]] = lines
+    if not panels:
+        raise Unavailable("no detector has been tested")
+    drawing, axes = grid(1, len(panels), width=3, height=3.8)
+    for axis, (title, lines) in zip(axes[0], panels.items(), strict=True):
+        axis.plot([0, 1], [0, 1], color="0.8", linewidth=1)
+        for label, source in lines.items():
+            frames, auc = (
+                results.scores(source).query("subject"),
+                measure(results, source).metrics["auc"].value,
+            )
+            axis.plot(*roc_curve(frames["label"], frames["score"])[:2], label=f"{label}: {auc:.3f}")
+        axis.set(title=title, xlabel="real frames taken for fake", ylabel="fake frames found", aspect="equal")
+        axis.legend(loc="upper center", bbox_to_anchor=(0.5, -0.22), fontsize=8)
+    return drawing
+
+
+def robustness(results: Results, sheet: Sheet) -> Drawing:
+    """Each kind of degradation from none, then by its variants in the order of params.yaml."""
+    values = {row.label: [entry.value.number for entry in row.entries] for row in sheet.measured}
+    if np.isnan(values["hq"]).all():
+        raise Unavailable(sheet.measured[0].entries[0].value.obstacle)
+    variants = results.layout.variants
+    kinds = [
+        kind for kind in ("x264", *KINDS) if any(variant["kind"] == kind for variant in variants.values())
+    ]
+    drawing, axes = grid(-(-len(kinds) // 3), 3, width=3.4, height=2.4)
+    for axis, kind in zip(axes.flat, kinds, strict=False):
+        names = [name for name in variants if variants[name]["kind"] == kind]
+        axis.axhline(50, color="0.8", linewidth=1)
+        for title, line in zip(
+            sheet.columns, np.array([values[name] for name in ("hq", *names)]).T, strict=True
+        ):
+            axis.plot(line, marker=".", label="" if np.isnan(line).all() else title)
+        axis.set_xticks(range(len(names) + 1), ["none", *(f"{variants[name]['amount']:g}" for name in names)])
+        axis.set(xlabel=AMOUNTS.get(kind, kind), ylabel="frame AUC (%)", ylim=(0, 102))
+    for axis in axes.flat[len(kinds) :]:
+        axis.set_visible(False)
+    drawing.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    return drawing

@@ -1,0 +1,79 @@
+"""The metrics of one run on one test set."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..evaluation.blocks import map_by_block
+from ..evaluation.boxes import mean_average_precision, operating_point
+from ..evaluation.metrics import THRESHOLD, Estimate, estimate
+from ..sampling.draw import lacking
+from .layout import Source
+from .results import Results, remembered
+
+VIDEO = ["dataset", "id"]
+COMMON = {"auc": "AUC", "accuracy": "ACC", "eer": "EER"}
+LEVELS = {"": "Frame", "video_": "Video", "listed_": "Video, unscored at 0.5"}  # by a metric's prefix
+
+
+class Measurement(NamedTuple):
+    obstacle: str = ""
+    frames: int = 0
+    scored: int = 0  # videos
+    listed: int = 0
+    metrics: dict[str, Estimate] = {}
+
+
+@remembered
+def measure(results: Results, source: Source) -> Measurement:
+    if obstacle := results.obstacle(source.run):
+        return Measurement(obstacle)
+    faces, listed = results.scores(source), results.listed_for(source)
+    frames, videos = faces[faces["subject"]], video_scores(faces)
+    counts = len(frames), len(videos), len(listed)
+    if obstacle := lacking(frames, "val" if source.test == "val" else "test"):
+        return Measurement(
+            "the file lacks these videos" if results.outside(source.run) else obstacle, *counts
+        )
+
+    sample = results.sample(source)
+    unscored = listed[~_key(listed, "id").isin(_key(videos, "id"))]
+    if any(rule.may_skip_videos for rule in sample.rules.values()):
+        unscored = unscored[unscored["status"] != "ok"]  # the rest were only not drawn
+    levels = frames, videos, pd.concat([videos, unscored[[*VIDEO, "group", "label"]].assign(score=THRESHOLD)])
+    # Every test on these videos numbers the groups alike, and so gets the same draws.
+    groups = pd.Index(_key(results.listed(sample), "group").unique()).sort_values()
+    metrics: dict[str, Estimate] = {}
+    for prefix, rows in zip(LEVELS, levels, strict=True):
+        numbers = groups.get_indexer(_key(rows, "group"))
+        found = estimate(rows["label"], rows["score"], numbers, len(groups), results.layout.bootstrap)
+        metrics |= {prefix + name: value for name, value in found.items()}
+    return Measurement("", *counts, metrics)
+
+
+def video_scores(faces: pd.DataFrame) -> pd.DataFrame:
+    """The highest mean among a video's persistent faces. The subject's tracks are one face."""
+    face = faces["track"].mask(faces["subject"], -1)
+    means = faces.groupby([*VIDEO, "group", "label", face])["score"].mean()
+    return means.groupby([*VIDEO, "group", "label"]).max().reset_index()
+
+
+@remembered
+def measure_boxes(results: Results, source: Source) -> dict[str, float]:
+    truth, found = results.scores(source), results.detections(source)
+    average = mean_average_precision(truth, found)
+    point = operating_point(truth, found, results.record(source.run)["validation"]["confidence"])
+    return {"map50": average.at_50, "map": average.at_50_to_95} | {
+        f"box_{name}": value for name, value in point._asdict().items()
+    }
+
+
+@remembered
+def block_maps(results: Results, source: Source) -> np.ndarray:
+    return map_by_block(results.scores(source), results.detections(source), results.layout.blocks)
+
+
+def _key(rows: pd.DataFrame, column: str) -> pd.Series:
+    """Names are unique only within a dataset."""
+    return rows["dataset"] + "/" + rows[column]

@@ -1,0 +1,112 @@
+"""The notes under a table: what was done, by the record and not by what was asked for."""
+
+from collections.abc import Iterator
+
+from ..datasets import TITLES
+from ..evaluation.blocks import kruskal_wallis
+from ..papers.declaration import DETECTORS
+from ..runs.work import Run, Sample
+from ..sampling.rule import Rule
+from . import quoted
+from .basis import samples_behind
+from .cells import BLOCK_METRICS, COSTS
+from .layout import Table
+from .measure import block_maps, measure
+from .results import Results
+
+OPTIMISERS = {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD"}
+
+
+def notes_for(results: Results, table: Table) -> list[str]:
+    missing = {name for cell in table.cells for name in cell.needs}
+    notes = [
+        *(
+            f"Set datasets.{name} in params.yaml to fill the cells that need {TITLES[name]}."
+            for name in sorted(missing)
+        ),
+        *table.notes,
+        *_on_metrics(results, table),
+        *_on_runs(results, table),
+        *_on_pictures(results, samples_behind(results, table.cells)),
+        *quoted.remarks(table),
+    ]
+    return list(dict.fromkeys(notes))
+
+
+def data_notes(results: Results, table: Table) -> list[str]:
+    datasets = dict.fromkeys(name for sample in samples_behind(results, table.cells) for name in sample.rules)
+    return [f"{TITLES[name]}: {note}" for name in datasets for note in results.about(name)["notes"]]
+
+
+def _on_metrics(results: Results, table: Table) -> Iterator[str]:
+    metrics = {cell.metric for cell in table.cells if cell.repeats}
+    if metrics & {"auc", "accuracy", "eer"}:
+        yield "Metrics are per frame unless marked. Intervals are bootstrapped over source videos."
+    if "accuracy" in metrics:
+        balanced = "Balanced accuracy" if "plain_accuracy" in metrics else "Accuracy"
+        yield f"{balanced} takes the threshold 0.5 and weighs real and fake equally."
+    for cell in table.cells:
+        if (count := len(cell.repeats)) > 1:
+            what = "seeds" if len({source.run for source in cell.sources}) > 1 else "draws of test frames"
+            yield f"A cell with ± is the mean and the sample standard deviation over {count} {what}."
+        if cell.metric in COSTS and cell.repeats and (cost := results.cost(cell.sources[0].run)):
+            single = "Time is the median for one image, with NMS. " if "latency_ms" in metrics else ""
+            yield f"{single}Timed on {cost['hardware']}, warm, with the images already on the device."
+    sources = dict.fromkeys(s for cell in table.cells if cell.metric in BLOCK_METRICS for s in cell.sources)
+    if maps := [block_maps(results, source) for source in sources if not measure(results, source).obstacle]:
+        yield (
+            f"A sample is one model's mAP@0.5:0.95 on one of {len(maps[0])} disjoint blocks of the test set, "
+            "each with both classes and whole source videos."
+        )
+    if len(maps) > 1:
+        yield f"Kruskal-Wallis over all {len(maps)} models: p = {kruskal_wallis(maps):.3g}."
+
+
+def _on_runs(results: Results, table: Table) -> Iterator[str]:
+    runs = [results.run(source.run) for cell in table.cells for source in cell.sources]
+    for run in runs:
+        if results.outside(run.name):
+            yield "Scores from outside code cover our test videos with their own crops and their own frames."
+        elif run.protocol == run.model or run.stage != "extra":
+            yield _recipe(run)
+    if any(run.stage == "extra" and not results.outside(run.name) for run in runs):
+        yield "The rows from `compare` are trained on one seed, with the recipe of " + (
+            "this table." if table.paper else "FAMDnet, or of YOLOv9-ARC if they find boxes."
+        )
+
+
+def _recipe(run: Run) -> str:
+    recipe, rule = run.recipe, next(iter(run.train.rules.values()))
+    chosen_by = "mAP" if rule.scenes else "AUC"
+    return (
+        f"{DETECTORS[run.protocol]}'s protocol: {OPTIMISERS[recipe.optimiser]} at {recipe.learning_rate:g}, "
+        f"{recipe.schedule} schedule, batch {recipe.batch_size}; the best of {recipe.epochs} epochs by "
+        f"validation {chosen_by}{_frames(rule, 'training ', len(run.train.rules))}."
+    )
+
+
+def _frames(rule: Rule, purpose: str, datasets: int) -> str:
+    limits = [f"one frame in {rule.every}"] if rule.every > 1 else []
+    limits += [f"{rule.frames_per_video} frames a video"] if rule.frames_per_video else []
+    if rule.most:
+        each = " a dataset" if datasets > 1 else ""
+        limits.append(f"{rule.most[0]:,} real and {rule.most[1]:,} fake {purpose}frames{each}")
+    return f"; at most {' and '.join(limits)}" if limits else ""
+
+
+def _on_pictures(results: Results, samples: list[Sample]) -> Iterator[str]:
+    for sample in samples:
+        for name, rule in sample.rules.items():
+            change = results.layout.variants.get(rule.variant)
+            videos = results.listed(sample).query("dataset == @name and status != 'missing'")
+            if change and change["kind"] != "x264":
+                yield f"{rule.variant.upper()} is the crops under {change['kind']} {change['amount']:g}."
+            elif len(videos) and (videos["quality"].iloc[0] or change):
+                quality, crf = videos["quality"].iloc[0], videos["crf"].max()
+                files = f"the dataset's {quality} files" if quality else "the videos as given"
+                encoded = f", re-encoded here with x264 at CRF {crf:g}" if videos["crf"].notna().any() else ""
+                yield f"{TITLES[name]} {rule.variant.upper()} is {files}{encoded}."
+            if rule.split == "test" and rule.most:
+                balance = "Test frames are balanced" if rule.balance == "trim" else "Test frames are capped"
+                limits = _frames(rule, "", len(sample.rules))
+                yield f"{balance}{limits}. Videos that are not drawn count as not scored."

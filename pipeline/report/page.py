@@ -1,0 +1,96 @@
+"""report.html: every table and figure, with what stands behind each number."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..datasets import TITLES
+from ..pages.page import embed, embed_photo, write_page
+from ..papers.declaration import DETECTORS
+from ..runs.images import rows_of
+from ..shards.reader import ShardReader
+from .figures.draw import Plate
+from .layout import Source
+from .measure import COMMON, LEVELS, measure
+from .results import Results
+from .sheet import Sheet, marked
+from .summary import overall_basis, own_tests, tested_sources
+
+MISTAKES = 4  # of each class
+MOST_EXCLUDED = 1000  # a dataset
+
+
+class Mistake(NamedTuple):
+    picture: str
+    label: int
+    score: float
+    video: str
+    frame: int
+
+
+def write_report(path: Path, results: Results, sheets: dict[str, Sheet], plates: dict[str, Plate]) -> None:
+    layout, shown = results.layout, overall_basis(results)
+    papers = {name: exhibit.paper for name, exhibit in (layout.tables | layout.figures).items()}
+    sections: dict[str, list[str]] = {"": []}
+    for name in dict.fromkeys([*sheets, *plates]):
+        sections.setdefault(papers.get(name, ""), []).append(name)
+    headline = {
+        DETECTORS[detector]: (run, next(iter(own_tests(results, run).values())))
+        for detector, run in layout.headline.items()
+    }
+    write_page(
+        path,
+        Path(__file__).with_name("report.html"),
+        banner=shown if "not comparable" in shown or layout.synthetic or layout.profile != "paper" else "",
+        basis=shown,
+        results=results,
+        headline=headline,
+        sections={paper or "Beyond the papers": names for paper, names in sections.items() if names},
+        sheets=sheets,
+        plates=plates,
+        mistakes={title: list(_mistakes(results, source)) for title, (_, source) in headline.items()},
+        datasets=[_dataset(results, name) for name in layout.datasets],
+        sources_of=lambda sheet: tested_sources(
+            [entry.cell for row in sheet.measured for entry in row.entries]
+        ),
+        measure=lambda source: measure(results, source),
+        validation=lambda run: Source(run, "val"),
+        levels=LEVELS,
+        common=COMMON,
+        marked=marked,
+        embed=embed,
+    )
+
+
+def _mistakes(results: Results, source: Source) -> Iterator[Mistake]:
+    """The frames that are scored most wrongly, one a video."""
+    if measure(results, source).obstacle:
+        return
+    frames = results.scores(source).query("subject")
+    frames = frames.assign(error=(frames["score"] - frames["label"]).abs())
+    wrong = frames[(frames["score"] > 0.5) != frames["label"]].sort_values(
+        "error", ascending=False, kind="stable"
+    )
+    worst = wrong.drop_duplicates(["dataset", "id"]).groupby("label").head(MISTAKES)
+    face = ["dataset", "id", "frame", "track"]
+    placed = worst.merge(rows_of(results.cache, results.sample(source))[[*face, "shard", "row"]], on=face)
+    reader = ShardReader(results.cache / "shard", results.run(source.run).view)
+    for row in placed.sort_values("label", kind="stable").itertuples():
+        picture = embed_photo(reader.read(row.shard, row.row), 128)
+        yield Mistake(picture, row.label, row.score, f"{row.dataset}: {row.id}", row.frame)
+
+
+def _dataset(results: Results, name: str) -> dict[str, Any]:
+    videos = results.videos[name]
+    usable = videos["status"] == "ok"
+    counts = videos.assign(
+        real=usable & (videos["label"] == 0), fake=usable & (videos["label"] == 1), out=~usable
+    )
+    return {
+        "name": name,
+        "title": TITLES[name],
+        "about": results.about(name),
+        "counts": counts.groupby(["variant", "split"])[["real", "fake", "out", "crops"]].sum().itertuples(),
+        "excluded": list(videos[~usable].head(MOST_EXCLUDED).itertuples()),
+        "excluded_count": int((~usable).sum()),
+    }

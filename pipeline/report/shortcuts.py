@@ -1,0 +1,77 @@
+"""How well the label can be told from a video's measurements, without any of its pixels."""
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.model_selection import GroupKFold
+
+from ..evaluation.metrics import estimate
+from ..parquet import read_table
+from ..runs.work import Sample
+from ..sampling.draw import lacking
+from .basis import basis
+from .cells import Value
+from .layout import Cell, Figure
+from .results import Results
+from .sheet import Entry, MeasuredRow, Sheet
+
+CLUES = {
+    "Resolution": ["width", "height"],
+    "Face size": ["face"],
+    "Frame count": ["frames"],
+    "Bit rate": ["bits_per_frame"],
+    "All four": ["width", "height", "face", "frames", "bits_per_frame"],
+}
+FOLDS = 5
+NOTES = [
+    "Video AUC of a forest that sees only these numbers, cross-validated by source video within each test "
+    "split. Near 50, the measurement does not give the label away. Well above it, a detector can score "
+    "without judging the face, if the measurement leaves a trace in its input.",
+    "Bit rate is the file's bits per frame, sound included.",
+]
+
+
+def shortcut_sheet(results: Results, figure: Figure) -> Sheet:
+    cell = Cell(metric="auc", percent=True)
+    rows = [
+        MeasuredRow(title, "", [Entry(cell, value, None) for value in _check(results, sample)])
+        for title, sample in figure.samples.items()
+    ]
+    shown = basis(results, list(figure.samples.values()), figure.changed)
+    return Sheet(figure.title, shown, [f"{clue} AUC (%)" for clue in CLUES], [], rows, NOTES, [], "Dataset")
+
+
+def _check(results: Results, sample: Sample) -> list[Value]:
+    listed = results.listed(sample)
+    videos = _measurements(results, next(iter(sample.rules)), listed)
+    groups, names = videos["group"].factorize(sort=True)
+    if obstacle := lacking(videos, "test") or ("needs two source videos" if len(names) < 2 else ""):
+        return [Value(obstacle)] * len(CLUES)
+    values = []
+    for columns in CLUES.values():
+        scores = guess_labels(videos[columns].to_numpy(float), videos["label"].to_numpy(), groups)
+        found = estimate(videos["label"], scores, groups, len(names), results.layout.bootstrap)["auc"]
+        interval = found._replace(draws=100 * found.draws).interval
+        values.append(Value(number=100 * found.value, interval=interval, coverage=(len(videos), len(listed))))
+    return values
+
+
+def guess_labels(clues: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each video's chance of being fake, from a forest that has not seen its group."""
+    scores = np.full(len(labels), 0.5)
+    for known, unseen in GroupKFold(min(FOLDS, len(set(groups)))).split(clues, groups=groups):
+        if len(set(labels[known])) == 2:
+            # With balanced classes, a fold's share of fakes cannot stand in for a clue.
+            leaf = max(len(known) // 200, 1)
+            forest = ExtraTreesClassifier(20, min_samples_leaf=leaf, class_weight="balanced", random_state=0)
+            scores[unseen] = forest.fit(clues[known], labels[known]).predict_proba(clues[unseen])[:, 1]
+    return scores.round(6)
+
+
+def _measurements(results: Results, dataset: str, listed: pd.DataFrame) -> pd.DataFrame:
+    columns = ["variant", "id", "subject", "width", "height", "y0", "y1"]
+    faces = read_table(results.cache / "shard" / dataset / "index.parquet", "index", columns)
+    faces = faces[(faces["variant"] == "hq") & faces["subject"] & faces["id"].isin(listed["id"])]
+    sizes = faces.assign(face=faces["y1"] - faces["y0"]).groupby("id")[["width", "height", "face"]].median()
+    videos = listed.merge(sizes, on="id")
+    return videos.assign(bits_per_frame=8 * videos["bytes"] / videos["frames"])

@@ -1,0 +1,95 @@
+"""The results as data: for `dvc metrics`, for `dvc plots`, and every measurement in one table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..papers.declaration import DETECTORS
+from ..spreadsheet import to_csv
+from .basis import basis, samples_behind
+from .layout import Cell, Source
+from .measure import COMMON, LEVELS, measure, measure_boxes
+from .results import Results
+
+HEADER = (
+    *("run", "test", "method", "level", "metric", "value", "95% from", "95% to"),
+    *("frames", "videos scored", "videos listed", "basis"),
+)
+CURVES = {
+    name: ["epoch", "train_loss", "val_loss", "val_map" if name == "yolov9_arc" else "val_auc"]
+    for name in DETECTORS
+}
+
+
+def overall_basis(results: Results) -> str:
+    layout = results.layout
+    cells = [
+        cell for exhibit in (*layout.tables.values(), *layout.figures.values()) for cell in exhibit.cells
+    ]
+    samples = [sample for figure in layout.figures.values() for sample in figure.samples.values()]
+    return basis(results, [*samples_behind(results, cells), *samples], layout.changed)
+
+
+def own_tests(results: Results, run: str) -> dict[str, Source]:
+    """A run's tests on the data that it was trained on, by variant."""
+    evaluation = results.layout.evaluations[run]
+    return {
+        name.partition("-")[2]: Source(run, name)
+        for name, test in sorted(evaluation.tests.items())
+        if name.count("-") == 1 and test.sample.rules.keys() == evaluation.run.train.rules.keys()
+    }
+
+
+def metrics(results: Results) -> dict[str, Any]:
+    """The runs that params.yaml describes. Validation comes first, since settings are compared on it."""
+    found: dict[str, dict[str, float]] = {name: {} for name in DETECTORS}
+    for detector, run in results.layout.headline.items():
+        if results.obstacle(run):
+            continue
+        record, values = results.record(run), found[detector]
+        values |= {
+            f"val_{name}": record["validation"][name]
+            for name in ("map", "map50")
+            if name in record["validation"]
+        }
+        tests = {f"test_{variant}": source for variant, source in own_tests(results, run).items()}
+        for prefix, source in {"val": Source(run, "val"), **tests}.items():
+            if measured := measure(results, source).metrics:
+                if "val_map" in values and prefix != "val":
+                    values |= {
+                        f"{prefix}_{name}": measure_boxes(results, source)[name] for name in ("map", "map50")
+                    }
+                values |= {f"{prefix}_{name}": measured[name].value for name in ("auc", "accuracy")}
+        found[detector] = {name: round(value, 4) for name, value in values.items()}
+        found[detector]["parameters"] = record["parameters"]
+    return {**found, "basis": overall_basis(results)}
+
+
+def curves(results: Results, detector: str) -> str:
+    run = results.layout.headline.get(detector)
+    if run is None or results.obstacle(run):
+        return to_csv([[*CURVES[detector], "basis"]])
+    return results.curves(run).assign(basis=overall_basis(results)).to_csv(index=False)
+
+
+def tested_sources(cells: list[Cell]) -> list[Source]:
+    return list(dict.fromkeys(source for cell in cells for source in cell.sources if source.test))
+
+
+def measurements(results: Results) -> str:
+    """A row for each run, test set, level and metric."""
+
+    def rows() -> Iterator[list[object]]:
+        yield [*HEADER]
+        shown = overall_basis(results)
+        cells = [cell for table in results.layout.tables.values() for cell in table.cells]
+        validation = [Source(run, "val") for run in results.layout.evaluations if not results.outside(run)]
+        for source in [*validation, *tested_sources(cells)]:
+            found = measure(results, source)
+            for prefix, level in LEVELS.items() if found.metrics else ():
+                for metric, title in COMMON.items():
+                    value = found.metrics[prefix + metric]
+                    numbers = [round(number, 6) for number in (value.value, *(value.interval or ()))]
+                    counts = found.frames, found.scored, found.listed
+                    yield [*source, level, title, *[*numbers, "", ""][:3], *counts, shown]
+
+    return to_csv(rows())

@@ -1,0 +1,131 @@
+"""All that is measured of one trained run: scores, detections, costs and what its figures show."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from ..code import code_digest
+from ..files import digest, file_digest, link, write_json
+from ..parquet import write_table
+from ..sampling.draw import rows_digest
+from ..shards.columns import SCENE
+from ..training.hardware import Hardware
+from ..training.samples import Samples
+from .entry import Entry
+from .images import images_of
+from .work import PROVENANCE, Evaluation, Sample, Test
+
+if TYPE_CHECKING:
+    from ..evaluation.predict import Predictor
+
+STEM = "result"  # of a stored file; the output takes the task's name in its place
+PLACE = ["shard", "row"]  # where an image is packed, which no result depends on
+
+
+class Task(NamedTuple):
+    entry: Entry
+    rows: int
+    hash: str  # of the rows
+    write: Callable[["Predictor", Path], None]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    trained: Path  # the run's folder
+    create: Callable[..., Any]  # models.create
+    tasks: dict[str, Task]
+
+    @classmethod
+    def plan(
+        cls, wanted: Evaluation, cache: Path, store: Path, trained: Path, create: Callable[..., Any]
+    ) -> Self:
+        run, weights = wanted.run, [file_digest(path) for path in sorted(trained.glob("*.safetensors"))]
+
+        def task(module: str, sample: Sample, write: Callable[..., None], *details: Any) -> Task:
+            rows = _samples(cache, sample, run.view).rows
+            rows_hash = rows_digest(rows.drop(columns=PLACE))
+            code = code_digest(f"pipeline/evaluation/{module}.py", "pipeline/degradation/images.py")
+            entry = Entry(store / "scores" / digest(weights, rows_hash, code, details))
+            return Task(
+                entry, len(rows), rows_hash, partial(write, partial(_samples, cache, sample, run.view))
+            )
+
+        tasks = {
+            name: task("predict", test.sample, partial(_score, test), test.degradation, test.boxes)
+            for name, test in ({"val": Test(sample=run.val)} | wanted.tests).items()
+        }
+        for name, sample in wanted.probes.items():
+            tasks[name] = task("probes", sample, partial(_probe, name, trained), name)
+        if wanted.timed:
+            tasks["cost"] = task("cost", run.val, _time)
+        return cls(trained, create, tasks)
+
+    def only(self, timed: bool) -> Self:
+        """The unfinished tasks that time the network, or those that do not."""
+        tasks = {
+            n: task for n, task in self.tasks.items() if (n == "cost") == timed and not task.entry.finished()
+        }
+        return replace(self, tasks=tasks)
+
+    @property
+    def entry(self) -> Entry:
+        """Stands for all the tasks, which share one loaded network."""
+        first = next(iter(self.tasks.values())).entry.folder
+        return Entry(first.with_name(f"{first.name}-first"))
+
+    def do(self, hardware: Hardware) -> None:
+        if all(task.entry.sealed for task in self.tasks.values()):
+            return
+        from ..evaluation.predict import Predictor
+        from ..training.runtime import Runtime
+        from ..training.weights import load_network
+
+        network, _ = load_network(self.trained / "weights.safetensors", self.create)
+        runtime = Runtime(hardware, sum(task.rows for task in self.tasks.values()))
+        with runtime.active():
+            predictor = Predictor(network, runtime)
+            for task in self.tasks.values():
+                with task.entry.held():
+                    if not task.entry.sealed:
+                        task.write(predictor, task.entry.folder / STEM)
+                        task.entry.seal()
+
+    def publish(self, out: Path) -> None:
+        finished = {name: task for name, task in self.tasks.items() if task.entry.sealed}
+        for name, task in finished.items():
+            for file in task.entry.files:
+                link(file, out / (name + file.name.removeprefix(STEM)))
+        about = {n: {"key": t.entry.folder.name, "rows": t.rows, "hash": t.hash} for n, t in finished.items()}
+        write_json(out / PROVENANCE, about)
+
+
+def _samples(cache: Path, sample: Sample, view: str) -> Samples:
+    """A box detector sees a frame whole, and so scores it once however many faces it has."""
+    samples = images_of(cache, sample, view)
+    return replace(samples, rows=samples.rows[samples.rows["subject"]]) if view == SCENE else samples
+
+
+def _score(test: Test, read: Callable[[], Samples], predictor: "Predictor", stem: Path) -> None:
+    samples = read()
+    if test.degradation:
+        from ..degradation.images import degrade_one
+
+        samples = replace(samples, change=partial(degrade_one, *test.degradation))
+    scores = samples.rows.drop(columns=PLACE).assign(score=predictor.probabilities(samples))
+    write_table(stem.with_suffix(".parquet"), "scores", scores)
+    if test.boxes:
+        write_table(stem.with_suffix(".boxes.parquet"), "detections", predictor.detections(samples))
+
+
+def _probe(name: str, trained: Path, read: Callable[[], Samples], predictor: "Predictor", stem: Path) -> None:
+    from ..evaluation.probes import write_probe
+
+    write_probe(name, predictor, read(), trained, stem.with_suffix(".npz"))
+
+
+def _time(read: Callable[[], Samples], predictor: "Predictor", stem: Path) -> None:
+    from ..evaluation.cost import measure_cost
+
+    write_json(stem.with_suffix(".json"), measure_cost(predictor, read()))

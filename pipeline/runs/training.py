@@ -1,0 +1,64 @@
+"""A planned run's place in the store, and training it there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from ..files import digest, link, read_json, write_json, write_text
+from ..sampling.draw import lacking, rows_digest
+from ..shards.columns import CHECKSUMS, SCENE, SCENE_BOX
+from ..training.hardware import Hardware
+from .entry import Entry
+from .images import images_of, rows_of
+from .work import NOT_TRAINED, PROVENANCE, Run
+
+
+@dataclass(frozen=True)
+class Training:
+    run: Run
+    cache: Path
+    entry: Entry
+    data: dict[str, dict[str, Any]]  # the count and the hash of the rows of train and val
+    obstacle: str  # why it cannot be trained
+    build: Callable[[], Any]  # the untrained network
+
+    @classmethod
+    def locate(cls, run: Run, cache: Path, store: Path, build: Callable[[], Any]) -> Self:
+        """The key hashes pixels and targets, so that cropping anew to the same ones costs no run."""
+        seen = [CHECKSUMS[run.view], "label", *(SCENE_BOX if run.view == SCENE else ())]
+        splits = {"train": rows_of(cache, run.train), "val": rows_of(cache, run.val)}
+        data = {split: {"rows": len(rows), "hash": rows_digest(rows[seen])} for split, rows in splits.items()}
+        obstacle = lacking(splits["train"], "train") or lacking(splits["val"], "val")
+        return cls(run, cache, Entry(store / "runs" / digest(run.identity(), data)), data, obstacle, build)
+
+    def do(self, hardware: Hardware) -> None:
+        if self.entry.sealed:
+            return
+        from ..training.trainer import train
+
+        run = self.run
+        crops = read_json(self.cache / "shard" / next(iter(run.train.rules)) / "dataset.json")["crops"]
+        about = run.identity() | {"name": run.name, "key": self.entry.folder.name, "crops": crops}
+        taught, val = (images_of(self.cache, sample, run.view) for sample in (run.train, run.val))
+        train(
+            self.build,
+            run.recipe,
+            taught,
+            val,
+            self.entry.folder,
+            seed=run.seed,
+            about=about,
+            hardware=hardware,
+        )
+        self.entry.seal()
+
+    def publish(self, out: Path) -> None:
+        """Link the finished run into `out`, or say there why there is none."""
+        folder = out / self.run.name
+        if not self.entry.sealed:
+            write_text(folder / NOT_TRAINED, self.obstacle or "not trained yet")
+            return
+        for file in self.entry.files:
+            link(file, folder / file.name)
+        write_json(folder / PROVENANCE, {"key": self.entry.folder.name} | self.data)

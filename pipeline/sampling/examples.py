@@ -1,0 +1,17 @@
+"""Faces to show side by side."""
+
+import pandas as pd
+
+MOST_METHODS = 5
+
+
+def one_of_each(rows: pd.DataFrame, sources: int = 1) -> pd.DataFrame:
+    """A real frame and one of each method, `sources` times over, with their `title`. No score has a say.
+
+    They come from one source video wherever it has them all.
+    """
+    first = rows.drop_duplicates("id").sort_values(["label", "method", "group", "id"])
+    first = first.assign(title=first["method"].replace("", "fake").where(first["label"] == 1, "real"))
+    first = first[first["title"].isin(first["title"].unique()[: 1 + MOST_METHODS])]
+    first = first.assign(turn=first.groupby("title").cumcount())
+    return first[first["turn"] < sources].sort_values("turn", kind="stable")

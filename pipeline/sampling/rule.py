@@ -1,0 +1,25 @@
+"""How a sample is drawn from a dataset's index."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Rule(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    split: str
+    variant: str = "hq"
+    seed: int = 0
+    method: str = ""  # of the fakes; empty for all
+    every: int = 1  # at most one frame of each run of this many
+    frames_per_video: int | None = None
+    scenes: bool = False  # only frames that are stored whole
+    single_face: bool = False  # only frames that show one face
+    apart_from_test: bool = False  # no video that shares its source with a test video
+    most: tuple[int, int] | None = None  # real and fake frames
+    balance: Literal["no", "repeat", "trim"] = "no"  # repeat the rarer class, or trim the commoner
+
+    @property
+    def may_skip_videos(self) -> bool:
+        return self.most is not None or self.balance == "trim" or self.single_face

@@ -1,0 +1,20 @@
+"""CSV that a spreadsheet opens as text and numbers, and never as formulas."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+
+NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
+
+
+def to_csv(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_no_formula, row) for row in rows)
+    return text.getvalue()
+
+
+def _no_formula(cell: object) -> object:
+    """Spreadsheets run a cell that starts with one of these, unless an apostrophe comes first."""
+    runs = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) and not NUMBER.fullmatch(cell)
+    return f"'{cell}" if runs else cell

@@ -1,0 +1,96 @@
+"""Changing a copy of the finished demo."""
+
+import io
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from pipeline.files import file_digest
+from pipeline.parquet import write_table
+from tests.stages.workspace import stages_run
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def workspace(finished_demo, tmp_path):
+    return finished_demo.copy(tmp_path / "moved")
+
+
+def test_an_experiment_retrains_only_famdnets_affected_runs(workspace):
+    assert stages_run(workspace.run("dvc", "repro")) == set()
+    trained, table, before = workspace.trained, workspace.sheet("famdnet_t5"), workspace.metrics["famdnet"]
+    output = workspace.run("dvc", "exp", "run", "-S", "model.n_filters=6")
+    assert stages_run(output) == {"train@famdnet", "evaluate@famdnet", "report"}
+    assert workspace.trained - trained == 6  # the second seed, the low-quality control and four ablations
+    assert workspace.sheet("famdnet_t5").equals(table)
+    assert workspace.sheet("famdnet_t3").index.tolist() == ["FAMDnet (n_filters=6)"]
+    assert next(iter(workspace.metrics["famdnet"])) == "val_auc"
+    shown = pd.read_csv(io.StringIO(workspace.run("dvc", "exp", "show", "--csv")))
+    assert set(zip(shown["model.n_filters"], shown["famdnet.parameters"], strict=True)) == {
+        (4, before["parameters"]),
+        (6, table["Parameters"]["6 filters"]),
+    }
+
+
+def test_other_test_labels_change_no_checkpoint_and_no_threshold(workspace):
+    """Trained again from nothing, and one run at a time where the demo trains two."""
+
+    def outcome():
+        weights = {p.parent.name: file_digest(p) for p in workspace.folder.glob("cache/train/*/*/weights*")}
+        record = json.loads(workspace.text("cache/train/yolov9_arc/yolov9_arc-hq-seed0/run.json"))
+        return weights, record["validation"]["confidence"]
+
+    weights, threshold = outcome()
+    before = workspace.table("evaluate/yolov9_arc/yolov9_arc-hq-seed0/dfdc-hq.parquet")
+    workspace.set(
+        {"tables": ["head_to_head", "yolov9_arc_f7", "yolov9_arc_t1"], "hardware.runs_per_device": 1}
+    )
+    shutil.rmtree(workspace.folder / "cache/store/runs")
+    workspace.run("python", "-m", "stages.plan")
+    for dataset in ("ffpp", "celebdf", "dfdc"):
+        for kind in ("index", "videos"):
+            rows = workspace.table(name := f"shard/{dataset}/{kind}.parquet")
+            flipped = rows["label"].mask(rows["split"] == "test", 1 - rows["label"])
+            write_table(workspace.folder / "cache" / name, kind, rows.assign(label=flipped))
+        workspace.run("python", "-m", "stages.resample", dataset)
+    for detector in ("famdnet", "fmsi", "yolov9_arc", "spectranet"):
+        workspace.run("python", "-m", "stages.train", detector)
+    workspace.run("python", "-m", "stages.evaluate", "yolov9_arc")
+
+    again, threshold_again = outcome()
+    assert len(again) == workspace.trained == 6
+    assert (again, threshold_again) == ({name: weights[name] for name in again}, threshold)
+    after = workspace.table("evaluate/yolov9_arc/yolov9_arc-hq-seed0/dfdc-hq.parquet")
+    assert (after["label"] != before["label"]).all()
+
+
+def test_compare_adds_a_timm_model_and_outside_scores(workspace):
+    videos = workspace.table("catalog/ffpp/videos.parquet").query("quality == 'c40'")
+    scores = videos.assign(
+        dataset="ffpp", variant="lq", frame=1, score=videos["bytes"] / videos["bytes"].max()
+    )
+    scores[["dataset", "variant", "path", "frame", "score"]].to_csv(
+        workspace.folder / "My scores.csv", index=False
+    )
+    workspace.set({"tables": ["famdnet_t2", "fmsi_t4"]})
+    trained = workspace.trained
+    workspace.run(
+        "dvc",
+        "exp",
+        "run",
+        "-S",
+        "compare=[test_resnet,'My scores.csv']",
+        "-S",
+        "+baselines.test_resnet.input_size=64",
+    )
+    assert workspace.trained - trained == 2
+    table, tested = workspace.sheet("famdnet_t2"), scores.query("split == 'test'")
+    assert table.index.tolist()[-2:] == ["test_resnet (input_size=64)", "My scores.csv"]
+    expected = 100 * roc_auc_score(tested["label"], tested["score"])
+    assert table["LQ AUC (%)"].iloc[-1] == pytest.approx(expected, abs=0.006)
+    assert table["HQ AUC (%)"].iloc[-1] == "the file lacks these videos"
+    assert workspace.sheet("fmsi_t4")["Trained on"].iloc[-2] == "FF++ LQ F2F"
