@@ -2,24 +2,21 @@
 
 import zlib
 
-import cv2
 import numpy as np
 
-from .strengths import check_amount
-
-
-def jpeg(image: np.ndarray, quality: float) -> np.ndarray:
-    """H×W×3 uint8 RGB through a baseline 4:2:0 JPEG and back."""
-    bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    _, encoded = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, round(quality)])
-    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
+from .jpeg import jpeg
+from .kinds import OWN, check_amount, own_module
 
 
 def degrade(images: np.ndarray, kind: str, amount: float, seed: int) -> np.ndarray:
-    """N×H×W×3 uint8 RGB to the same. `strengths.KINDS` has the units. Only noise depends on the seed."""
+    """N×H×W×3 uint8 RGB to the same. `kinds.scales` has the units."""
     check_amount(kind, amount)
     if kind == "jpeg":
         return np.array([jpeg(image, amount) for image in images], np.uint8).reshape(images.shape)
+
+    if kind in OWN:
+        random = np.random.default_rng(seed)
+        return np.array([own_module(kind).degrade(image, amount, random) for image in images], np.uint8)
 
     import torch
 

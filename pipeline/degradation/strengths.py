@@ -1,8 +1,6 @@
-"""The kinds of image degradation, and what an `amount` means for each."""
+"""The built-in kinds of image degradation, and what an `amount` means for each."""
 
 from typing import NamedTuple
-
-from ..errors import InputError
 
 
 class Scale(NamedTuple):
@@ -18,11 +16,3 @@ KINDS = {
     "downscale": Scale("factor by which the image shrinks before it is enlarged again", 1, 32),
     "exposure": Scale("stops of light, negative for darker", -8, 8),
 }
-
-
-def check_amount(kind: str, amount: float) -> None:
-    if kind not in KINDS:
-        raise InputError(f"Unknown degradation {kind!r}. Choose one of {', '.join(KINDS)}.")
-    unit, lowest, highest = KINDS[kind]
-    if not lowest <= amount <= highest:
-        raise InputError(f"The amount of {kind} ({unit}) must be from {lowest} to {highest}, not {amount}.")

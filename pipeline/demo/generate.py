@@ -21,7 +21,7 @@ def write_demo(
     frames: int = 20,
     datasets: Sequence[str] = tuple(LAYOUTS),
 ) -> None:
-    """Write `folder/<dataset>/` in each dataset's own layout. `people` sizes own, and in pairs ffpp and dfdc."""
+    """Write `folder/<dataset>/` in each dataset's own layout. `people` sizes ffpp, dfdc and own."""
     if people < FEWEST_PEOPLE or frames < 1:
         raise InputError(f"The demo needs at least {FEWEST_PEOPLE} people and one frame.")
     takes = [take for name in datasets for take in LAYOUTS[name](folder.absolute() / name, people)]

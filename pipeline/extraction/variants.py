@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..code import code_digest
+from ..degradation.kinds import code_of
 from ..files import digest
 from ..shards.dataset import SHARDS, Dataset
 from ..shards.faults import PASSING, ask_for_retry
@@ -73,7 +74,7 @@ class VariantMaker:
         seed: int,
     ) -> Dataset:
         """`videos` are rows of `hq.videos`, whose shards are in `folder`."""
-        recipe = [kind, amount, seed, code_digest("pipeline/extraction/degrade.py")]
+        recipe = [kind, amount, seed, code_of(kind), code_digest("pipeline/extraction/degrade.py")]
         shards = hq.index.groupby("key")["shard"].first()
         usable = videos[videos["status"] == "ok"]
         jobs = [

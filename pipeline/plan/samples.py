@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from ..degradation.kinds import code_of
 from ..files import digest
 from ..papers.declaration import Ask
 from ..runs.work import Sample, Test
@@ -74,6 +75,7 @@ class Sampler:
             few = test(f"few-{stored}", variant=stored, scenes=True, frames_per_video=count)
             if change and stored != variant:
                 few.degradation = (change.kind, change.amount, settings.degrade.seed)
+                few.code = code_of(change.kind)
             return {named(data, variant, frames): few}
         rules = self._rules(protocol, datasets, "test", variant, settings.seed)
         sample = Sample(name=named(protocol, "test", variant), rules=rules)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, cast
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, create_model, model_validator
 
 from ..datasets import NAMES
-from ..degradation.strengths import KINDS, check_amount
+from ..degradation.kinds import check_amount, scales
 from ..errors import InputError
 from ..faces.choice import DetectorName
 from ..training.hardware import Hardware
@@ -62,8 +62,8 @@ class Variant(Section):
 
     @model_validator(mode="after")
     def _check_amount(self) -> Self:
-        if self.kind not in ("x264", *KINDS):
-            raise ValueError(f"kind must be one of x264, {', '.join(KINDS)}")
+        if self.kind not in ("x264", *scales()):
+            raise ValueError(f"kind must be one of x264, {', '.join(scales())}")
         if self.kind == "x264" and self.amount not in range(52):
             raise ValueError("the amount of x264 is its CRF, a whole number from 0 to 51")
         if self.kind != "x264":

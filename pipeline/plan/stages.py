@@ -5,6 +5,7 @@ from typing import Any
 from ..code import PIPELINE, code_digest
 from ..datasets import NAMES
 from ..datasets.record import SPLITS
+from ..degradation.kinds import code_of
 from ..files import digest, file_digest
 from ..papers.declaration import is_score_file
 from ..report.layout import Layout
@@ -90,10 +91,14 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, Rule]) -> di
         | {"splits": [s for s in SPLITS if (variant, s) in wanted]}
         for variant in sorted({variant for variant, _ in wanted} - {"hq"})
     }
+    degrading: Plan = {"variants": variants, "seed": settings.degrade.seed}
+    degrading["kinds"] = [
+        code_of(variant["kind"]) for variant in variants.values() if variant["kind"] != "x264"
+    ]
     return {
         "frames": {"stride": crops["stride"], "budget": crops["budget"], "splits": splits},
         "align": cropping,
-        "degrade": cropping | {"variants": variants, "seed": settings.degrade.seed} if variants else None,
+        "degrade": cropping | degrading if variants else None,
         "shard": {"crops": crops, "variants": variants, "splits": splits, "synthetic": workspace.synthetic},
         "resample": {"samples": {key: rule.model_dump() for key, rule in rules.items()}} if rules else None,
     }

@@ -46,14 +46,14 @@ class Scoring:
         def task(module: str, sample: Sample, write: Callable[..., None], *details: Any) -> Task:
             rows = _samples(cache, sample, run.view).rows
             rows_hash = rows_digest(rows.drop(columns=PLACE))
-            code = code_digest(f"pipeline/evaluation/{module}.py", "pipeline/degradation/images.py")
+            code = code_digest(f"pipeline/evaluation/{module}.py")
             entry = Entry(store / "scores" / digest(weights, rows_hash, code, details))
             return Task(
                 entry, len(rows), rows_hash, partial(write, partial(_samples, cache, sample, run.view))
             )
 
         tasks = {
-            name: task("predict", test.sample, partial(_score, test), test.degradation, test.boxes)
+            name: task("predict", test.sample, partial(_score, test), test.degradation, test.code, test.boxes)
             for name, test in ({"val": Test(sample=run.val)} | wanted.tests).items()
         }
         for name, sample in wanted.probes.items():

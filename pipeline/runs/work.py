@@ -47,6 +47,7 @@ class Run(Planned):
 class Test(Planned):
     sample: Sample
     degradation: tuple[str, float, int] | None = None  # kind, amount and seed, applied as images are read
+    code: str = ""  # of the degradation
     boxes: bool = False  # keep the detections too
 
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..degradation.images import jpeg
+from ..degradation.jpeg import jpeg
 from ..shards.reader import ShardReader
 from .runtime import Runtime
 from .samples import Samples

@@ -34,6 +34,7 @@ def test_a_stages_hash_covers_what_it_imports_and_it_starts_without_torch(stage)
         ("pipeline/training/schedule.py", "LIMIT = 1", True),
         ("models/famdnet/fusion.py", "# a comment", False),
         ("models/fmsi/network.py", "LIMIT = 1", False),
+        ("pipeline/degradation/kinds.py", "LIMIT = 1", False),
         ("pipeline/datasets/dfdc.py", "LIMIT = 1", False),
         ("models/__init__.py", "LIMIT = 1", False),
         ("pipeline/papers/famdnet.py", "LIMIT = 1", False),

@@ -68,12 +68,11 @@ def test_with_ffpp_alone_every_cell_is_planned_or_names_its_dataset():
         table: {name for cell in cells_of(planned, table) for name in cell["needs"]}
         for table in planned["report"]["tables"]
     }
-    assert {table: names for table, names in needs.items() if names} == (
-        dict.fromkeys(("famdnet_t3", "fmsi_t3"), {"celebdf", "wilddeepfake"})
-        | dict.fromkeys(
-            ("yolov9_arc_t1", "yolov9_arc_t2", "yolov9_arc_t3", "head_to_head", "robustness"), {"dfdc"}
+    for table, names in needs.items():
+        on_dfdc = table.startswith("yolo") or table in ("head_to_head", "robustness")
+        assert names == (
+            {"dfdc"} if on_dfdc else {"celebdf", "wilddeepfake"} if table.endswith("t3") else set()
         )
-    )
     assert all(
         bool(cell["repeats"]) != bool(cell["needs"]) for table in needs for cell in cells_of(planned, table)
     )

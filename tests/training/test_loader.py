@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from pipeline.degradation.images import jpeg
+from pipeline.degradation.jpeg import jpeg
 from pipeline.errors import InputError
 from pipeline.training.hardware import Hardware
 from pipeline.training.loader import Loader

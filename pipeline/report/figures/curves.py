@@ -6,7 +6,6 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import roc_curve
 
 from ...datasets import TITLES
-from ...degradation.strengths import KINDS
 from ...pages.charts import grid
 from ...papers.declaration import DETECTORS
 from ..cells import Unavailable
@@ -89,9 +88,7 @@ def robustness(results: Results, sheet: Sheet) -> Drawing:
     if np.isnan(values["hq"]).all():
         raise Unavailable(sheet.measured[0].entries[0].value.obstacle)
     variants = results.layout.variants
-    kinds = [
-        kind for kind in ("x264", *KINDS) if any(variant["kind"] == kind for variant in variants.values())
-    ]
+    kinds = list(dict.fromkeys(variant["kind"] for variant in variants.values()))
     drawing, axes = grid(-(-len(kinds) // 3), 3, width=3.4, height=2.4)
     for axis, kind in zip(axes.flat, kinds, strict=False):
         names = [name for name in variants if variants[name]["kind"] == kind]

@@ -1,0 +1,11 @@
+"""JPEG, the one degradation that has no batched form."""
+
+import cv2
+import numpy as np
+
+
+def jpeg(image: np.ndarray, quality: float) -> np.ndarray:
+    """H×W×3 uint8 RGB through a baseline 4:2:0 JPEG and back."""
+    bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    _, encoded = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, round(quality)])
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
