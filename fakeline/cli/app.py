@@ -5,13 +5,18 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import crops, predict, workspace
+from . import crops, inspect, predict, upkeep, workspace
 
 # Help is plain text, which needs none of rich's slow imports.
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.command()(workspace.init)
+app.command()(upkeep.status)
+app.command()(upkeep.tables)
+app.command()(upkeep.prune)
+app.command()(upkeep.verify)
+app.command()(inspect.inspect)
 app.command()(predict.predict)
 app.command()(crops.extract)
 app.command()(crops.export)

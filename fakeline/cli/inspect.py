@@ -1,0 +1,37 @@
+"""Looking at what a stage has stored."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from .workspace import enter_workspace
+
+Stage = Literal[
+    "plan", "catalog", "frames", "align", "degrade", "shard", "resample", "train", "evaluate", "report"
+]
+
+
+def inspect(
+    stage: Annotated[Stage, typer.Argument(metavar="STAGE", help="A stage of dvc.yaml, such as align.")],
+    dataset: Annotated[str | None, typer.Option(help="Only this dataset.", show_default="all")] = None,
+    video: Annotated[
+        str | None, typer.Option(help="One video: its id, its path or a part of either.")
+    ] = None,
+    run: Annotated[str | None, typer.Option(help="A run, a detector or a part of runs' names.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="An .html file or a folder.", show_default="cache/inspect")
+    ] = None,
+) -> None:
+    """Summarise a stage's output, and write a page of pictures."""
+    from pipeline.inspection.command import build_page, page_path, understand
+    from pipeline.inspection.stored import Stored
+    from pipeline.inspection.terminal import print_page
+
+    here = Path.cwd()
+    request = understand(Stored(enter_workspace()), stage, dataset, video, run, here)
+    path = page_path(stage, request, out and here / out)
+    page = build_page(stage, request)
+    page.write(path)
+    print_page(page)
+    print(f"\nPictures: {path.as_uri()}")

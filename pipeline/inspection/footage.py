@@ -1,0 +1,72 @@
+"""A few frames of videos, decoded in guarded processes: the files most worth a look are the broken ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import VideoError
+from ..video.picture import scaling
+from ..video.selection import Selection
+from ..video.source import Source
+from ..video.suffixes import kind_of
+from ..workers import Lost, Pool
+
+STALL_SECONDS = 20
+
+
+class Wish(NamedTuple):
+    path: Path
+    member: str
+    frames: Sequence[int] | int  # these, or so many spread over the video
+    longest: int  # side, in pixels
+
+
+class Still(NamedTuple):
+    image: np.ndarray  # H×W×3 uint8 RGB
+    scale: float  # from the frame's pixels to the image's
+
+
+class Footage(NamedTuple):
+    stills: dict[int, Still]  # by frame; those before a fault are kept
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class Exactly(Selection):
+    budget: int | None = 1  # any budget makes readers go by `frames` alone
+    numbers: tuple[int, ...] = ()
+
+    def frames(self, count: int) -> list[int]:
+        return [number for number in self.numbers if number < count]
+
+
+def fetch(wishes: Sequence[Wish], jobs: int) -> list[Footage]:
+    with Pool(jobs, STALL_SECONDS) as pool:
+        done = dict(pool.run([partial(decode, wish) for wish in wishes]))
+    return [Footage({}, got.reason) if isinstance(got, Lost) else got for _, got in sorted(done.items())]
+
+
+def decode(wish: Wish) -> Footage:
+    stills: dict[int, Still] = {}
+    try:
+        kind = "sequence" if wish.path.is_dir() else kind_of(wish.path.name)
+        reader = Source(wish.path, kind, wish.member).open()
+        frames = wish.frames
+        wanted = Selection(budget=frames).frames(reader.count) if isinstance(frames, int) else sorted(frames)
+        for number, picture in reader.pictures(Exactly(numbers=tuple(wanted))):
+            scale = wish.longest / max(picture.width, picture.height)
+            size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
+            stills[number] = Still(picture.warp_extended(scaling(scale, scale), size), scale)
+            if number == wanted[-1]:
+                break
+    except VideoError as error:
+        return Footage(stills, error.reason)
+    except OSError as error:
+        return Footage(stills, f"the file cannot be opened: {error.strerror}")
+    except Exception as error:  # a stranger's file can fail in any way
+        return Footage(stills, f"{type(error).__name__}: {error}")
+    return Footage(stills)

@@ -1,0 +1,39 @@
+"""What the user asked to see."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ..runs.work import STAGES, Evaluation, Sample
+from .finding import match_runs
+from .stored import Data, Stored
+
+
+class Subject(NamedTuple):
+    data: Data
+    id: str
+
+
+@dataclass(frozen=True)
+class Request:
+    stored: Stored
+    dataset: str | None = None
+    video: Subject | None = None
+    run: str | None = None
+
+    @cached_property
+    def planned(self) -> dict[str, Evaluation]:
+        """By run, each detector's plainest first."""
+        plans = filter(None, (self.stored.plan(f"evaluate/{detector}") for detector in STAGES))
+        evaluations = (Evaluation.model_validate(run) for plan in plans for run in plan["runs"])
+        return {evaluation.run.name: evaluation for evaluation in evaluations}
+
+    def runs(self, stage: str) -> dict[str, str]:
+        """The detector of each run that is asked for. Without a plan, they are those that `stage` holds."""
+        runs = {name: evaluation.run.stage for name, evaluation in self.planned.items()} or {
+            folder.name: folder.parent.name for folder in sorted(self.stored.cache.glob(f"{stage}/*/*/"))
+        }
+        return {name: runs[name] for name in match_runs(self.run, runs)} if self.run else runs
+
+    def concerns(self, sample: Sample) -> bool:
+        return self.dataset is None or self.dataset in sample.rules
