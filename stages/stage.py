@@ -1,12 +1,16 @@
 """What every stage starts from: its plan, its output folder and the workspace."""
 
+import os
 import shutil
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from pipeline.console import exit_on_input_error
 from pipeline.datasets import base_folder
@@ -16,6 +20,7 @@ from pipeline.plan.profiles import PROFILES
 from pipeline.plan.settings import Settings
 from pipeline.plan.workspace import Workspace
 from pipeline.runs.devices import Work, spread
+from pipeline.upkeep.lock import using
 
 CACHE = Path("cache")
 # Stages read this copy, so that editing params.yaml during a run cannot set them at odds with their plans.
@@ -50,6 +55,8 @@ class Stage:
 
 
 def run(name: str, work: Callable[[Stage], None]) -> None:
+    if "DVC_STAGE" in os.environ:
+        _end_with_dvc()
     with exit_on_input_error():
         item = "".join(sys.argv[1:2])
         plan = (CACHE / "plan" / name / item).with_suffix(".json")
@@ -62,6 +69,19 @@ def run(name: str, work: Callable[[Stage], None]) -> None:
             shutil.rmtree(stage.out, ignore_errors=True)  # as DVC does, for when the stage runs without it
             stage.out.mkdir(parents=True)
         if stage.plan:
-            work(stage)
+            with using(stage.workspace.store):
+                work(stage)
         else:
             write_text(stage.out / "nothing-to-do.txt", "The settings ask for nothing here.\n")
+
+
+def _end_with_dvc() -> None:
+    """A killed DVC would leave its stage running. Some shells stay between the two."""
+    parent, *older = psutil.Process().parents()
+    dvc = older[0] if older and "stages." in " ".join(parent.cmdline()) else parent
+
+    def watch() -> None:
+        dvc.wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,179 @@
+"""The commands that look after a workspace."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from pipeline.errors import InputError
+
+from ..home import find_workspace
+from .workspace import enter_workspace
+
+if TYPE_CHECKING:
+    from pipeline.plan.settings import Settings
+    from pipeline.plan.workspace import Workspace
+    from pipeline.upkeep.forecast import Forecast
+    from stages.stage import Stage
+
+
+def status() -> None:
+    """Show each stage's state and size, and the work left with its time and disk."""
+    from pipeline.upkeep.status import status_lines
+    from pipeline.upkeep.text import show
+
+    with _forecast(enter_workspace()) as forecast:
+        show(status_lines(forecast))
+
+
+def tables(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Such as famdnet_t5. Else all are shown.")
+    ] = None,
+) -> None:
+    """Show the tables so far, from the runs that have finished. Safe beside `dvc repro`."""
+    from pipeline.report.layout import Layout
+    from pipeline.report.results import Results
+    from pipeline.report.sheet import Sheet
+    from pipeline.upkeep.lock import using
+    from pipeline.upkeep.prune import SCRATCH
+    from pipeline.upkeep.tables import choose_tables, evaluations_for, sheet_lines
+    from pipeline.upkeep.text import show
+    from stages.stage import CACHE
+
+    with _forecast(enter_workspace()) as forecast, using(store := forecast.workspace.store):
+        layout = Layout.model_validate(forecast.plan("report"))
+        chosen = choose_tables(layout, names or [])
+        if waiting := [name for name in layout.datasets if not forecast.is_sampled(name)]:
+            raise InputError(
+                f"No tables yet: sampling of {', '.join(waiting)} is not finished for the present settings. "
+                "`dvc repro` does it, and `fakeline status` shows what is left."
+            )
+        (store / SCRATCH).mkdir(exist_ok=True)
+        with TemporaryDirectory(dir=store / SCRATCH) as root:  # on the store's disk, so that links are free
+            _score_so_far(forecast.workspace, evaluations_for(layout, chosen.values()), Path(root))
+            results = Results(layout, CACHE, Path(root))
+            for table in chosen.values():
+                show(sheet_lines(Sheet.of(results, table)))
+
+
+def prune(
+    delete: Annotated[bool, typer.Option("--delete", help="Delete it, instead of only listing it.")] = False,
+) -> None:
+    """List stored work that no plan, branch, tag or experiment uses."""
+    from pipeline.upkeep import lock
+    from pipeline.upkeep import prune as pruning
+    from pipeline.upkeep.claims import Claims
+    from pipeline.upkeep.text import show
+
+    home = enter_workspace()
+    store, claims = home / "cache" / "store", Claims()
+    with lock.alone(store) if delete else nullcontext():
+        running = not delete and lock.in_use(store)
+        claims.add_versions(home)
+        for settings in _current_settings():
+            with _forecast(home, settings) as forecast:
+                claims.add_plan(forecast)
+        found = pruning.find_unused(store, claims) + ([] if running else pruning.find_leftovers(store))
+        show(pruning.prune_lines(found, claims, delete))
+        if delete and found:
+            pruning.delete(found)
+            show(["Deleted."])
+        elif running:
+            show(["A stage is running, and `--delete` refuses until it ends."])
+
+
+def verify(
+    path: Annotated[Path | None, typer.Argument(help="A shard folder. Else the whole workspace.")] = None,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Set damaged files aside, so that they are made again.")
+    ] = False,
+) -> None:
+    """Read everything that is stored, and name what is damaged. Exits with 1 if anything is."""
+    from pipeline.upkeep.text import counted, show
+
+    if path is None or path.resolve() == find_workspace():
+        problems, advice = _verify_workspace(repair)
+    else:
+        problems, advice = _verify_folder(path, repair)
+    show([*problems, f"{counted(len(problems), 'problem')}. {advice}" if problems else "No problems."])
+    raise typer.Exit(bool(problems))
+
+
+def _verify_workspace(repair: bool) -> tuple[list[str], str]:
+    from pipeline.upkeep.lock import alone, using
+    from pipeline.upkeep.verify import check_workspace
+
+    home = enter_workspace()
+    with (alone if repair else using)(home / "cache" / "store"):
+        problems = check_workspace(home, repair)
+    return problems, f"To rebuild: {'' if repair else 'fakeline verify --repair; '}dvc repro"
+
+
+def _verify_folder(folder: Path, repair: bool) -> tuple[list[str], str]:
+    from pipeline.shards.dataset import SHARDS
+    from pipeline.shards.store import CropStore
+    from pipeline.shards.verify import check_folder, check_store
+
+    problems = check_folder(folder)
+    if not CropStore(folder / SHARDS).spools.exists():
+        return problems, (
+            "If the folder is a copy, copy it again. "
+            "If it is a stage's output, run in its workspace: fakeline verify --repair; dvc repro"
+        )
+    if repair:
+        check_store(folder, repair=True)
+    steps = "Run" if repair else "Run this again with --repair, and then"
+    return problems, f"{steps} the `fakeline extract` that made the folder."
+
+
+@contextmanager
+def _forecast(home: Path, settings: "Settings | None" = None) -> Iterator["Forecast"]:
+    """Of params.yaml, unless other settings are given."""
+    import models
+    from pipeline.plan.params import load_settings
+    from pipeline.plan.workspace import Workspace
+    from pipeline.upkeep.forecast import Forecast
+    from stages.align import crop_settings
+
+    workspace = Workspace(settings or load_settings(home / "params.yaml"), home)
+    with TemporaryDirectory() as scratch:
+        yield Forecast(
+            workspace, models, lambda plan: crop_settings(_stage(workspace, "align", "", plan)), Path(scratch)
+        )
+
+
+def _current_settings() -> list["Settings"]:
+    """Those of params.yaml, and those that a run began with if it has been edited since."""
+    from pipeline.files import read_json
+    from pipeline.plan.params import load_settings
+    from pipeline.plan.settings import Settings
+    from stages.stage import SETTINGS
+
+    written = load_settings(Path("params.yaml"))
+    begun = Settings(**read_json(SETTINGS)) if SETTINGS.exists() else written
+    return [written] if begun == written else [written, begun]
+
+
+def _score_so_far(workspace: "Workspace", evaluations: list[Any], root: Path) -> None:
+    from pipeline.papers.declaration import is_score_file
+    from stages.evaluate import evaluate
+    from stages.train import locate
+
+    for detector in dict.fromkeys(wanted.run.stage for wanted in evaluations):
+        own = [wanted for wanted in evaluations if wanted.run.stage == detector]
+        runs = [wanted.run for wanted in own if not is_score_file(wanted.run.model)]
+        for training in locate(_stage(workspace, "train", detector, {"runs": runs})):
+            training.publish(root / "train" / detector)
+        evaluate(_stage(workspace, "evaluate", detector, {"runs": own}), root, timing=False)
+
+
+def _stage(workspace: "Workspace", name: str, item: str, plan: dict[str, Any]) -> "Stage":
+    from stages.stage import Stage
+
+    stage = Stage(name, item, plan)
+    stage.workspace = workspace  # and not the one that `plan` last wrote
+    return stage

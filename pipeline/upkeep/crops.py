@@ -1,0 +1,89 @@
+"""The videos that a dataset's plans crop, and which of them the store holds."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..errors import DamageError
+from ..extraction.crop import CropSettings
+from ..extraction.proposal import sources_of
+from ..extraction.qualities import compressed, high_quality
+from ..extraction.variants import VariantMaker
+from ..files import digest
+from ..plan.stages import Plan
+from ..shards.damage import Parts
+from ..shards.dataset import SHARDS, Dataset
+from ..shards.packing import read_contents
+from ..shards.spool import Job
+from ..workers import Lost, Pool
+
+SAMPLED = 12  # videos whose frames are counted, to stand for all
+
+
+@dataclass(frozen=True)
+class DryMaker(VariantMaker):
+    """Finds each video's key and folder as the stages do, and crops nothing."""
+
+    def _complete(self, variant: str, videos: pd.DataFrame, jobs: Sequence[Job], recipe: object) -> Dataset:
+        folder = self.store / "crops" / self.dataset / digest(recipe) / SHARDS
+        keys = pd.Series([job.key for job in jobs], videos.index, "str")
+        statuses = _statuses(folder)
+        listed = videos.assign(
+            variant=variant,
+            key=keys,
+            folder=str(folder),
+            expected=np.array([job.expected_bytes for job in jobs], np.int64),
+            todo=~keys.isin(list(statuses)) & (videos["bytes"] > 0),
+            status=keys.map(statuses).fillna("ok"),
+            crops=videos["chosen"],
+        )
+        return Dataset(listed, listed[["key"]].assign(shard=""))
+
+
+def planned_videos(
+    maker: DryMaker, plans: Mapping[str, Plan], catalog: pd.DataFrame, settings: CropSettings, frames: int
+) -> pd.DataFrame:
+    """A row per video and variant, with its `key`, the store's `folder` and whether it is still `todo`.
+
+    `plans` are the dataset's, by stage. The work is reckoned as if each video had `frames` frames: those
+    `decoded`, those `chosen`, and the bytes `expected`.
+    """
+    catalog = catalog.assign(frames=frames, decoded=frames, chosen=len(settings.selection.frames(frames)))
+    best, nowhere, scene_splits = high_quality(catalog), Path(), plans["align"]["scene_splits"]
+    hq = maker.crop(
+        "hq", best[best["split"].isin(plans["frames"]["splits"])], nowhere, settings, scene_splits
+    )
+    made = [hq.videos]
+    for name, variant in plans["shard"]["variants"].items():
+        kind, amount, splits = variant["kind"], variant["amount"], variant["splits"]
+        if kind == "x264":
+            videos = compressed(catalog[catalog["split"].isin(splits)], int(amount))
+            made.append(maker.crop(name, videos, nowhere, settings, scene_splits).videos)
+        else:
+            videos = hq.videos[hq.videos["split"].isin(splits)].assign(decoded=0)
+            made.append(
+                maker.degrade(name, videos, hq, nowhere, kind, amount, plans["degrade"]["seed"]).videos
+            )
+    return pd.concat(made, ignore_index=True)
+
+
+def typical_frames(catalog: pd.DataFrame, root: Path, pool: Pool) -> int:
+    """The mean length of a few videos, spread over the catalog, from their headers."""
+    present = catalog[catalog["bytes"] > 0]
+    sample = present.iloc[:: max(len(present) // SAMPLED, 1)].head(SAMPLED)
+    counts = [count for _, count in pool.run([source.count for source in sources_of(sample, root)])]
+    return round(np.mean([count for count in counts if count and not isinstance(count, Lost)] or [0]))
+
+
+def _statuses(folder: Path) -> dict[str, str]:
+    """Of the finished videos, by key."""
+    statuses = {spool.name: "ok" for spool in folder.glob(".spools/[!.]*")}
+    for part in Parts(folder):
+        with suppress(DamageError):  # its videos are cropped again
+            contents = read_contents(part, ["key", "status"])
+            statuses |= zip(contents["key"].to_pylist(), contents["status"].to_pylist(), strict=True)
+    return statuses

@@ -1,0 +1,33 @@
+"""The space that files take, when many of them are hardlinks."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+Inode = tuple[int, int]
+
+
+def inode(info: os.stat_result) -> Inode:
+    return info.st_dev, info.st_ino
+
+
+def taken(*paths: Path) -> int:
+    """The bytes of these files and folders, each file counted once."""
+    return sum({inode(info): info.st_size for info in _stats(paths)}.values())
+
+
+def freed(paths: Iterable[Path]) -> int:
+    """The bytes that deleting these gives back: those of the files that have no other link."""
+    infos = list(_stats(paths))
+    links = Counter(map(inode, infos))
+    return sum({inode(i): i.st_size for i in infos if links[inode(i)] == i.st_nlink}.values())
+
+
+def _stats(paths: Iterable[Path]) -> Iterator[os.stat_result]:
+    for path in paths:
+        inside = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
+        for file in inside if path.is_dir() else [path]:
+            with suppress(FileNotFoundError):  # a stage may be running
+                yield file.lstat()

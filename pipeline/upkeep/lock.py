@@ -1,0 +1,41 @@
+"""Stages share the store. Whatever deletes from it has it alone."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+
+
+@contextmanager
+def using(store: Path) -> Iterator[None]:
+    """Nothing is deleted from the store meanwhile, so work that is sealed and not linked yet is safe."""
+    with _locked(store, fcntl.LOCK_SH):
+        yield
+
+
+@contextmanager
+def alone(store: Path) -> Iterator[None]:
+    """Stages that start meanwhile wait. Raises InputError if one is running."""
+    with _locked(store, fcntl.LOCK_EX | fcntl.LOCK_NB) as held:
+        if not held:
+            raise InputError(f"A running stage uses {store}, so nothing was changed. Try again when it ends.")
+        yield
+
+
+def in_use(store: Path) -> bool:
+    with _locked(store, fcntl.LOCK_EX | fcntl.LOCK_NB) as held:
+        return not held
+
+
+@contextmanager
+def _locked(store: Path, how: int) -> Iterator[bool]:
+    store.mkdir(parents=True, exist_ok=True)
+    with (store / ".lock").open("a+") as file:
+        try:
+            fcntl.flock(file, how)
+            held = True
+        except BlockingIOError:
+            held = False
+        yield held
