@@ -2,8 +2,9 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install repro lint test test-full
+.PHONY: install repro lint test test-full stress bench
 
 install: $(INSTALLED)
 
@@ -23,7 +24,13 @@ lint: install
 	$(BIN)/mypy
 
 test: lint
-	$(BIN)/pytest -m 'not slow'
+	$(PYTEST) -m 'not slow and not stress'
 
 test-full: lint
-	$(BIN)/pytest
+	$(PYTEST) -m 'not stress'
+
+stress: install
+	$(BIN)/pytest -m stress --capture no
+
+bench: install
+	$(BIN)/python -m benchmarks $(ARGS)

@@ -34,6 +34,7 @@ _SMALL_VIT = {
 }
 _SMALL_BOXES = {"input_size": 160, "width": 0.08}
 _SMALL_TIMM_BOXES = {**_SMALL_BOXES, "backbone": "test_efficientnet"}
+_SMALL_MOBILE_BOXES = {**_SMALL_BOXES, "backbone": "lcnet_035"}
 
 _REGISTRY = {
     "famdnet": _Entry("famdnet.network:FAMDnet", "320", {**_SMALL_CNN, "n_stacks": 1, "drop_path": 0.0}),
@@ -48,7 +49,7 @@ _REGISTRY = {
     "yolov8": _Entry("yolov9_arc.baselines:yolov8", "scene", {**_SMALL_BOXES, "depth": 0.5}),
     "yolov8n": _Entry("yolov9_arc.baselines:yolov8n", "scene", {**_SMALL_BOXES, "width": 0.06}),
     "yolo_efficientnet_b0": _Entry("yolov9_arc.baselines:yolo_efficientnet_b0", "scene", _SMALL_TIMM_BOXES),
-    "yolo_mobilenetv3": _Entry("yolov9_arc.baselines:yolo_mobilenetv3", "scene", _SMALL_TIMM_BOXES),
+    "yolo_mobilenetv3": _Entry("yolov9_arc.baselines:yolo_mobilenetv3", "scene", _SMALL_MOBILE_BOXES),
 }
 _TIMM = _Entry("baselines.network:TimmClassifier", "224", {"input_size": 96})
 

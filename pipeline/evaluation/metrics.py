@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
+from scipy.special import ndtri, stdtrit
 
 from .ranking import auc_of_counts
 
@@ -22,11 +23,12 @@ class Estimate(NamedTuple):
     value: float
     draws: np.ndarray  # of the bootstrap; empty where there is none
 
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        """The 95% percentile interval of the draws in which the metric is defined."""
-        draws = self.draws[~np.isnan(self.draws)]
-        return (float(np.quantile(draws, 0.025)), float(np.quantile(draws, 0.975))) if len(draws) else None
+    def interval(self, lowest: float = 0, highest: float = 1) -> tuple[float, float] | None:
+        """The 95% percentile interval of the draws in which the metric is defined, within its range."""
+        if not len(draws := self.draws[~np.isnan(self.draws)]):
+            return None
+        low, high = np.quantile(draws, [0.025, 0.975]).clip(lowest, highest)
+        return float(low), float(high)
 
 
 def estimate(
@@ -41,13 +43,19 @@ def estimate(
     edges = np.union1d(scores, THRESHOLD)
     values = _metrics(_tally(labels, scores, edges, groups * 0, 1).toarray(), edges)
     drawn = dict.fromkeys(values, np.empty(0))
-    if len(np.unique(groups)) > 1:
+    if (present := len(np.unique(groups))) > 1:
         if len(edges) > BINS:
             edges = np.union1d(np.quantile(scores, np.linspace(0, 1, BINS + 1), method="higher"), THRESHOLD)
         by_group, weights = _tally(labels, scores, edges, groups, group_count), _weights(group_count, draws)
         parts = np.split(weights, range(DRAWS_AT_ONCE, draws, DRAWS_AT_ONCE))
         drawn = _metrics(np.concatenate([part @ by_group for part in parts]), edges)
+        drawn = {name: values[name] + _widening(present) * (drawn[name] - values[name]) for name in values}
     return {name: Estimate(float(values[name][0]), drawn[name]) for name in values}
+
+
+def _widening(groups: int) -> float:
+    """Few groups understate their own spread. This is Student's correction: 1.03 for 70, and 1.9 for 4."""
+    return float(stdtrit(groups - 1, 0.975) / ndtri(0.975) * np.sqrt(groups / (groups - 1)))
 
 
 def _tally(

@@ -65,7 +65,7 @@ def _load(choice: DetectorChoice) -> "Detector":
         from .resnet50 import load
     else:
         raise InputError("retinaface_r50 needs: pip install --no-deps retinaface-pytorch==0.0.7")
-    weights = choice.weights or _download(choice.name)
+    weights = choice.weights or download(choice.name)
     try:
         return load(weights)
     except OSError as error:  # or it would be taken for a fault of each video
@@ -77,7 +77,7 @@ def _load(choice: DetectorChoice) -> "Detector":
         raise InputError(f"{choice.name} cannot be loaded from {weights}. See {SETTING}.\n{cause}") from error
 
 
-def _download(name: DetectorName) -> Path:
+def download(name: DetectorName) -> Path:
     try:
         return _download_mobilenet() if name == "retinaface" else _download_resnet50()
     except Exception as error:

@@ -109,7 +109,7 @@ class ExhibitPlanner:
         trained = [] if outside else self.scope.training_data(ask["protocol"])
         tested = self.planner.sampler.tested_datasets(ask)
         cell.needs = self._absent([*trained, *tested])
-        if ask.get("frames") in ("shared", "few") and trained:
+        if ask.get("frames") in ("shared", "few") and trained and "against" not in ask:
             cell.domain = "in-domain" if tested[0] in trained else "cross-dataset"
         if not cell.needs:
             cell.repeats = self._sources(ask)

@@ -69,7 +69,7 @@ def value_of(results: Results, cell: Cell) -> Value:
     return Value(
         number=scale * mean.value,
         deviation=scale * float(np.std([r.value for r in repeats], ddof=1)) if len(repeats) > 1 else None,
-        interval=Estimate(mean.value, scale * mean.draws).interval,
+        interval=Estimate(mean.value, scale * mean.draws).interval(-scale if cell.against else 0, scale),
         coverage=_coverage(results, cell.repeats[0]),
         unfinished=f"{len(repeats)} of {len(cell.repeats)} runs" if obstacles else "",
     )

@@ -51,7 +51,7 @@ def _check(results: Results, sample: Sample) -> list[Value]:
     for columns in CLUES.values():
         scores = guess_labels(videos[columns].to_numpy(float), videos["label"].to_numpy(), groups)
         found = estimate(videos["label"], scores, groups, len(names), results.layout.bootstrap)["auc"]
-        interval = found._replace(draws=100 * found.draws).interval
+        interval = found._replace(draws=100 * found.draws).interval(0, 100)
         values.append(Value(number=100 * found.value, interval=interval, coverage=(len(videos), len(listed))))
     return values
 

@@ -88,7 +88,7 @@ def measurements(results: Results) -> str:
             for prefix, level in LEVELS.items() if found.metrics else ():
                 for metric, title in COMMON.items():
                     value = found.metrics[prefix + metric]
-                    numbers = [round(number, 6) for number in (value.value, *(value.interval or ()))]
+                    numbers = [round(number, 6) for number in (value.value, *(value.interval() or ()))]
                     counts = found.frames, found.scored, found.listed
                     yield [*source, level, title, *[*numbers, "", ""][:3], *counts, shown]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ..console import say
-from ..files import file_digest, read_json, write_json
+from ..files import file_digest, read_json, sweep, write_json
 
 SEAL = "seal.json"  # written last, with each file's SHA-256
 
@@ -31,8 +31,7 @@ class Entry:
         """Keep other processes out. Without `wait`, raises filelock's Timeout if one is in."""
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder.with_suffix(".lock"), blocking=wait):
-            for leftover in self.folder.glob(".*.tmp*"):  # of a killed process
-                leftover.unlink()
+            sweep(self.folder)
             yield
 
     def seal(self) -> None:

@@ -33,8 +33,12 @@ class Training:
         return cls(run, cache, Entry(store / "runs" / digest(run.identity(), data)), data, obstacle, build)
 
     def do(self, hardware: Hardware) -> None:
-        if self.entry.sealed:
-            return
+        if not (self.entry.folder / "run.json").exists():  # the trainer's last file
+            self._train(hardware)
+        if not self.entry.sealed:
+            self.entry.seal()
+
+    def _train(self, hardware: Hardware) -> None:
         from ..training.trainer import train
 
         run = self.run
@@ -51,7 +55,6 @@ class Training:
             about=about,
             hardware=hardware,
         )
-        self.entry.seal()
 
     def publish(self, out: Path) -> None:
         """Link the finished run into `out`, or say there why there is none."""

@@ -32,7 +32,7 @@ def test_the_metrics_are_scikit_learns(pairs):
 
 def test_undefined_metrics_are_nan_and_one_group_gives_no_interval():
     assert np.isnan([auc([1, 1], [0.1, 0.2]), auc([], []), auc([0, 0, 1], [np.nan, 0, 1])]).all()
-    assert estimate([0, 1], [0, 1], [2, 2], 5)["auc"].interval is None
+    assert estimate([0, 1], [0, 1], [2, 2], 5)["auc"].interval() is None
 
 
 @pytest.mark.parametrize("name", ["auc", "eer"])
@@ -43,7 +43,18 @@ def test_near_copies_within_a_group_do_not_narrow_the_interval(name):
     expected = bootstrap((labels, scores), metric, paired=True, method="percentile", n_resamples=500, rng=0)
     copies = np.tile(scores, 40) + random.normal(0, 1e-6, 2400)  # more scores than the draws have bins
     found = estimate(np.tile(labels, 40), copies, np.tile(np.arange(60), 40), 60)[name]
-    assert found.interval == pytest.approx(tuple(expected.confidence_interval), abs=0.025)
+    assert found.interval() == pytest.approx(tuple(expected.confidence_interval), abs=0.025)
+
+
+def test_intervals_from_five_sources_still_cover_the_truth():
+    random, labels, groups = np.random.default_rng(0), np.arange(100) % 2, np.arange(100) // 20
+
+    def covers():
+        scores = random.normal(0, 1, 100) + labels * random.normal(0, 1, 5)[groups]
+        low, high = estimate(labels, scores, groups, 5, draws=200)["auc"].interval()
+        return low <= 0.5 <= high
+
+    assert np.mean([covers() for _ in range(200)]) >= 0.9
 
 
 def test_draws_are_paired_between_calls():

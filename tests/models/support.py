@@ -3,7 +3,7 @@ from torch.nn import functional
 
 import models
 
-EVERY_NETWORK = [*models.names(), "legacy_xception"]
+EVERY_NETWORK = [*models.names(), "test_efficientnet"]
 BOX_DETECTORS = [name for name in models.names() if models.view(name) == "scene"]
 
 

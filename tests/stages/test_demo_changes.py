@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from pipeline.files import file_digest
 from pipeline.parquet import write_table
+from tests.docs.blocks import marked_for
 from tests.stages.workspace import stages_run
 
 pytestmark = pytest.mark.slow
@@ -23,7 +24,9 @@ def workspace(finished_demo, tmp_path):
 def test_an_experiment_retrains_only_famdnets_affected_runs(workspace):
     assert stages_run(workspace.run("dvc", "repro")) == set()
     trained, table, before = workspace.trained, workspace.sheet("famdnet_t5"), workspace.metrics["famdnet"]
-    output = workspace.run("dvc", "exp", "run", "-S", "model.n_filters=6")
+    commands = marked_for(__file__)
+    assert commands[0] == "dvc exp run -S model.n_filters=6"
+    output, *_ = [workspace.run("bash", "-c", command) for command in commands]
     assert stages_run(output) == {"train@famdnet", "evaluate@famdnet", "report"}
     assert workspace.trained - trained == 6  # the second seed, the low-quality control and four ablations
     assert workspace.sheet("famdnet_t5").equals(table)

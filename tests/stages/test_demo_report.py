@@ -1,4 +1,4 @@
-"""The whole demo's report, in Chromium."""
+"""The whole demo's figures, its report in Chromium, and its detectors at work."""
 
 import json
 import shutil
@@ -53,3 +53,21 @@ def test_dvc_plots_shows_every_detectors_curves(finished_demo, tmp_path):
     page = (tmp_path / "index.html").read_text()
     assert all(f"{name} loss" in page for name in ("FAMDnet", "FMSI", "YOLOv9-ARC", "SpectraNet"))
     assert all(text in page for text in ("val_auc", "val_map50", "train_dfl", "SYNTHETIC"))
+
+
+@pytest.mark.parametrize(("detector", "dataset"), [("famdnet", "ffpp"), ("yolov9_arc", "dfdc")])
+def test_predict_gives_the_scores_that_evaluate_stored(finished_demo, detector, dataset):
+    stored = finished_demo.table(f"evaluate/{detector}/{detector}-hq-seed0/{dataset}-hq.parquet")
+    video = (
+        finished_demo.table(f"shard/{dataset}/videos.parquet")
+        .query("variant == 'hq' and split == 'test'")
+        .iloc[0]
+    )
+    [path] = finished_demo.folder.glob(f"cache/store/demo/*/{dataset}/{video['path']}")
+    output = finished_demo.run("fakeline", "predict", path, "--run", detector, "--format", "json")
+    [predicted] = json.loads(output[output.index("{") :])["videos"]
+    expected = stored[stored["id"] == video["id"]]
+    assert [frame["frame"] for frame in predicted["frames"]] == expected["frame"].tolist() == [0, 5, 10, 15]
+    assert [frame["score"] for frame in predicted["frames"]] == pytest.approx(
+        expected["score"].tolist(), abs=1e-5
+    )

@@ -1,9 +1,8 @@
-"""A real DVC workspace: a copy of the project in a git repository of its own."""
+"""A real DVC workspace: as `fakeline init` makes one."""
 
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,9 +10,6 @@ from pathlib import Path
 import pandas as pd
 from ruamel.yaml import YAML
 
-from tests.support import CHECKOUT
-
-FILES = ("dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore")
 TINY = {"demo.people": 6, "demo.frames": 6, "frames.stride": 3, "train.epochs": 1, "tables": ["famdnet_t5"]}
 
 
@@ -23,13 +19,9 @@ class Workspace:
         self.folder = folder
         if settings is None:
             return
-        for package in ("models", "pipeline", "stages"):
-            shutil.copytree(CHECKOUT / package, folder / package)
-        (folder / ".dvc").mkdir()
-        for name in FILES:
-            shutil.copyfile(CHECKOUT / name, folder / name)
+        folder.mkdir(parents=True)
+        self.run("fakeline", "init", ".")
         self.set(settings)
-        self.run("git", "init")
         self.run("git", "config", "user.name", "Fakeline tests")
         self.run("git", "config", "user.email", "tests@example.invalid")
         self.commit()
@@ -49,20 +41,19 @@ class Workspace:
             section[name] = str(value) if isinstance(value, Path) else value
         YAML().dump(params, self.folder / "params.yaml")
 
-    def run(self, *command, fails=False):
+    def start(self, *command):
+        """In a process group of its own, as a shell starts a job."""
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         environment = os.environ | {"PATH": path, "HF_HUB_OFFLINE": "1"}
-        done = subprocess.run(
-            command,
-            cwd=self.folder,
-            env=environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-        assert bool(done.returncode) == fails, done.stdout
-        assert "Traceback" not in done.stdout, done.stdout
-        return done.stdout
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen(command, cwd=self.folder, env=environment, process_group=0, **output)
+
+    def run(self, *command, fails=False):
+        process = self.start(*command)
+        output, _ = process.communicate()
+        assert bool(process.returncode) == fails, output
+        assert "Traceback" not in output, output
+        return output
 
     def commit(self):
         self.run("git", "add", "--all")

@@ -21,13 +21,21 @@ from tests.training import demo_data
 pytestmark = pytest.mark.slow
 
 EPOCH = 1600  # images
-EPOCHS = {"famdnet": 9, "fmsi": 7, "spectranet": 20, "yolov9_arc": 2}
+EPOCHS = {"famdnet": 9, "fmsi": 4, "spectranet": 20, "yolov9_arc": 2}
+RATE_SHARES = {"fmsi": 0.3}
 # The demo's 96 px is chosen for speed, and keeps too little of the face's detail for these two.
 OPTIONS = {
     "famdnet": {"input_size": 128, "dropout": 0},
-    "fmsi": {"input_size": 160, "sfa_blocks": [1, 2], "hfc_width": 32, "mask_ratio": 0.1},
+    # FMSI fine-tunes a pretrained ViT, and so does this. Masking is augmentation, and is off like the others'.
+    "fmsi": {
+        "backbone": "vit_tiny_patch16_224.augreg_in21k_ft_in1k",
+        "pretrained": True,
+        "depth": None,
+        "sfa_blocks": [3],
+        "input_size": 128,
+        "mask_ratio": 0.0,
+    },
 }
-SHORT_OF_THE_GOAL = {"fmsi": 0.65}  # known to miss 0.8; below this it still fails
 
 
 @pytest.fixture(scope="session")
@@ -47,7 +55,12 @@ def trained(name, shards, rows, folder, **changes):
         Samples(shards, models.view(name), rows[rows["split"] == split].reset_index(drop=True))
         for split in ("train", "val", "test")
     )
-    longer = recipe(name, "demo").model_copy(update={"balanced": True, "images_per_epoch": EPOCH} | changes)
+    changes = {
+        "balanced": True,
+        "images_per_epoch": EPOCH,
+        "pretrained_rate_share": RATE_SHARES.get(name, 1),
+    } | changes
+    longer = recipe(name, "demo").model_copy(update=changes)
     train(build, longer, training, val, folder, seed=0, about={"name": name})
     network = build()
     network.load_state_dict(load_weights(folder / "weights.safetensors")[0])
@@ -59,8 +72,6 @@ def test_a_classifier_learns(name, demo, tmp_path):
     network, test = trained(name, *demo, tmp_path, epochs=EPOCHS[name])
     reached = auc(test.labels, score_frames(network, test))
     print(f"{name}: AUC {reached:.3f}")
-    if SHORT_OF_THE_GOAL.get(name, 0.8) <= reached < 0.8:
-        pytest.xfail(f"{name}'s miniature learns, but only to AUC {reached:.2f}; the goal is 0.8")
     assert reached >= 0.8
 
 
@@ -78,10 +89,13 @@ def test_random_labels_teach_nothing(name, demo, tmp_path):
     rows = rows.assign(
         label=rows["id"].map(pd.Series(np.random.default_rng(0).integers(2, size=len(videos)), videos))
     )
-    shorter = {"epochs": 1, "images_per_epoch": EPOCH // 2} if name == "yolov9_arc" else {"epochs": 2}
+    shorter = {
+        "epochs": 1 if name == "yolov9_arc" else 2,
+        "images_per_epoch": EPOCH // 2 if name in ("fmsi", "yolov9_arc") else EPOCH,
+    }
     network, test = trained(name, shards, rows, tmp_path, **shorter)
     # The labels are independent from video to video, so videos are what is resampled.
     groups, videos = test.rows["id"].factorize()
-    low, high = estimate(test.labels, score_frames(network, test), groups, len(videos))["auc"].interval
+    low, high = estimate(test.labels, score_frames(network, test), groups, len(videos))["auc"].interval()
     print(f"{name}: AUC from {low:.3f} to {high:.3f}")
     assert low < 0.5 < high

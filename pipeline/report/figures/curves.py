@@ -68,16 +68,24 @@ def roc(results: Results) -> Drawing:
             panels[DETECTORS[detector]] = lines
     if not panels:
         raise Unavailable("no detector has been tested")
-    drawing, axes = grid(1, len(panels), width=3, height=3.8)
+    colours = {
+        label: f"C{n}"
+        for n, label in enumerate(sorted({label for lines in panels.values() for label in lines}))
+    }
+    drawing, axes = grid(1, len(panels), width=3, height=4.1)
     for axis, (title, lines) in zip(axes[0], panels.items(), strict=True):
         axis.plot([0, 1], [0, 1], color="0.8", linewidth=1)
-        for label, source in lines.items():
+        for label, source in sorted(lines.items()):
             frames, auc = (
                 results.scores(source).query("subject"),
                 measure(results, source).metrics["auc"].value,
             )
-            axis.plot(*roc_curve(frames["label"], frames["score"])[:2], label=f"{label}: {auc:.3f}")
-        axis.set(title=title, xlabel="real frames taken for fake", ylabel="fake frames found", aspect="equal")
+            axis.plot(
+                *roc_curve(frames["label"], frames["score"])[:2],
+                label=f"{label}: {auc:.3f}",
+                color=colours[label],
+            )
+        axis.set(title=title, xlabel="real frames taken for fake", ylabel="fake frames found")
         axis.legend(loc="upper center", bbox_to_anchor=(0.5, -0.22), fontsize=8)
     return drawing
 
