@@ -38,7 +38,7 @@ class DryMaker(VariantMaker):
             folder=str(folder),
             expected=np.array([job.expected_bytes for job in jobs], np.int64),
             todo=~keys.isin(list(statuses)) & (videos["bytes"] > 0),
-            status=keys.map(statuses).fillna("ok"),
+            status=[statuses.get(key, "ok") for key in keys],
             crops=videos["chosen"],
         )
         return Dataset(listed, listed[["key"]].assign(shard=""))

@@ -32,8 +32,13 @@ def find_unused(store: Path, claims: Claims) -> list[Unused]:
     found = [
         unused for kind, find in finders.items() if kind not in doubted for unused in find(store, claims)
     ]
-    damaged = [*store.glob("*/*.damaged-*"), *store.glob(f"crops/*/*/{SHARDS}/{DAMAGED}")]
-    return [unused for unused in (*found, Unused("damaged work that was set aside", damaged)) if unused.paths]
+    found.append(Unused("damaged work that was set aside", set_aside(store)))
+    return [unused for unused in found if unused.paths]
+
+
+def set_aside(store: Path) -> list[Path]:
+    """The folders of damaged work."""
+    return [*store.glob("*/*.damaged-*"), *store.glob(f"crops/*/*/{SHARDS}/{DAMAGED}")]
 
 
 def find_leftovers(store: Path) -> list[Unused]:

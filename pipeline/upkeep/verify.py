@@ -9,6 +9,7 @@ from ..runs.entry import Entry
 from ..shards.dataset import SHARDS
 from ..shards.verify import check_folder, check_store
 from .disk import Inode, inode
+from .prune import set_aside
 from .record import FOLDER, Record, md5_of
 from .states import recorded_hashes
 
@@ -61,49 +62,51 @@ def _checkpoints(store: Path, repair: bool) -> Iterator[str]:
                 yield str(error)
 
 
-def _outputs(home: Path, record: Record, whole: set[Inode], repair: bool) -> list[str]:
+def _outputs(home: Path, record: Record, whole: set[Inode], repair: bool) -> Iterator[str]:
     """DVC trusts its cache and a file's times, so `repair` deletes a damaged file in both places."""
     hashes: dict[Inode, str] = {}
 
-    def differs(file: Path, md5: str) -> bool:
-        if (key := inode(file.stat())) not in whole and key not in hashes:
+    def spoiled(file: Path, md5: str) -> bool:
+        if not file.is_file() or (key := inode(file.stat())) in whole:
+            return False
+        if key not in hashes:
             hashes[key] = md5_of(file)
-        return hashes.get(key, md5) != md5
+        damaged = hashes[key] != md5.removesuffix(FOLDER)
+        if damaged and repair:
+            file.unlink()
+        return damaged
 
-    problems, damaged = [], []
-    files, current = _recorded_files(home, record, problems, damaged)
+    files: dict[str, tuple[str, bool]] = {}
+    for output, md5, settled in _recorded(home, record):
+        if md5.endswith(FOLDER) and (spoiled(record.cached(md5), md5) or not record.cached(md5).exists()):
+            yield f"{output} cannot be checked: DVC's list of its files is missing or damaged."
+        else:
+            files |= {path: (each, settled) for path, each in record.files(output, md5).items()}
     with progress("Checking outputs", len(files)) as advance:
-        for path, md5 in files.items():
-            output, cached = home / path, record.cached(md5)
-            places = [output, cached] if path in current else [cached]
-            spoiled = [file for file in places if file.is_file() and differs(file, md5)]
-            if output in spoiled:
-                problems.append(f"{path} is not as its stage wrote it.")
-            elif spoiled:
-                problems.append(f"DVC's copy of {path} is damaged: {cached}.")
-            elif path in current and not output.is_file():
-                problems.append(f"{path} is missing.")
-            damaged += spoiled
+        for path, (md5, settled) in files.items():
+            in_cache = spoiled(record.cached(md5), md5)
+            if settled and spoiled(home / path, md5):
+                yield f"{path} is not as its stage wrote it."
+            elif in_cache:
+                yield f"DVC's copy of {path} is damaged: {record.cached(md5)}."
+            elif settled and not (home / path).is_file():
+                yield f"{path} is missing."
             advance(1)
-    for file in damaged if repair else []:
-        file.unlink(missing_ok=True)
-    return problems
+    # DVC would put these in the place of work that is made again and comes out as it first did.
+    aside = {
+        inode(file.stat()) for folder in set_aside(home / "cache" / "store") for file in folder.iterdir()
+    }
+    for cached in record.objects.glob("*/*") if aside - hashes.keys() else []:
+        if inode(cached.stat()) in aside - hashes.keys() and spoiled(
+            cached, cached.parent.name + cached.name
+        ):
+            yield f"DVC's copy of an earlier output is damaged: {cached}."
 
 
-def _recorded_files(
-    home: Path, record: Record, problems: list[str], damaged: list[Path]
-) -> tuple[dict[str, str], set[str]]:
-    """Hashes by path, and the paths that should be there: those of the stages whose inputs are unchanged."""
-    hashes, files, current = recorded_hashes(record, home), {}, set()
+def _recorded(home: Path, record: Record) -> Iterator[tuple[str, str, bool]]:
+    """Each output's path and hash, and whether it should be there: a stage with new inputs runs anyway."""
+    hashes = recorded_hashes(record, home)
     for stage in record.stages:
         inputs = record.inputs(stage).items()
         settled = stage not in ALWAYS_REMADE and all(hashes.get(path) == md5 for path, md5 in inputs)
-        for output, md5 in record.outputs(stage).items():
-            listing = record.cached(md5)
-            if md5.endswith(FOLDER) and not (listing.exists() and md5_of(listing) + FOLDER == md5):
-                problems.append(f"{output} cannot be checked: DVC's list of its files is missing or damaged.")
-                damaged.append(listing)
-            elif output != IN_GIT:
-                files |= (listed := record.files(output, md5))
-                current |= listed.keys() if settled else set()
-    return files, current
+        yield from ((path, md5, settled) for path, md5 in record.outputs(stage).items() if path != IN_GIT)
