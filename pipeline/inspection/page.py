@@ -92,7 +92,7 @@ class Page:
         self.blocks.append(
             Table(
                 list(rows.columns),
-                [pd.api.types.is_numeric_dtype(kind) for kind in rows.dtypes],
+                [kept[name].dropna().map(pd.api.types.is_number).all() for name in kept],
                 [list(map(_written, row)) for row in kept.itertuples(index=False)],
                 len(rows),
                 [] if counts is None else (counts / max(counts.sum(1).max(), 1)).tolist(),
@@ -114,10 +114,6 @@ class Page:
             banner=" ".join(self.caveats),
             blocks=[(type(block).__name__, block) for block in self.blocks],
         )
-
-
-def count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * int(number != 1)}"
 
 
 def take_turns(rows: pd.DataFrame, kind: str) -> pd.DataFrame:

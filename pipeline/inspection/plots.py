@@ -46,6 +46,7 @@ def by_class(axis: Axes, rows: pd.DataFrame, column: str, edges: np.ndarray) -> 
         axis.stairs(
             shares, edges, fill=True, alpha=0.55, color=charts.COLOURS[label], label=charts.CLASSES[label]
         )
+    axis.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axis.xaxis.set_major_locator(MaxNLocator(5))
 

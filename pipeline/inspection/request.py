@@ -23,10 +23,11 @@ class Request:
 
     @cached_property
     def planned(self) -> dict[str, Evaluation]:
-        """By run, each detector's plainest first."""
+        """By run, the one that params.yaml describes first among each detector's."""
         plans = filter(None, (self.stored.plan(f"evaluate/{detector}") for detector in STAGES))
-        evaluations = (Evaluation.model_validate(run) for plan in plans for run in plan["runs"])
-        return {evaluation.run.name: evaluation for evaluation in evaluations}
+        headline = (self.stored.plan("report") or {"headline": {}})["headline"].values()
+        runs = (sorted(plan["runs"], key=lambda each: each["run"]["name"] not in headline) for plan in plans)
+        return {each["run"]["name"]: Evaluation.model_validate(each) for own in runs for each in own}
 
     def runs(self, stage: str) -> dict[str, str]:
         """The detector of each run that is asked for. Without a plan, they are those that `stage` holds."""

@@ -13,7 +13,7 @@ from ..parquet import read_table
 from ..plan.params import load_settings
 from ..plan.settings import Settings
 from ..plan.workspace import Workspace
-from .freshness import Lock
+from .freshness import outdated_stages
 from .page import Page
 
 WRITTEN_LAST = {  # by the stages that work on one dataset, in their order
@@ -24,9 +24,7 @@ WRITTEN_LAST = {  # by the stages that work on one dataset, in their order
     "shard": "dataset.json",
     "resample": "*.parquet",
 }
-OUTDATED = (
-    "OUT OF DATE in part: made from earlier settings or data, which may have been synthetic or reduced."
-)
+OUTDATED = "MAY BE OUT OF DATE: made from earlier settings or data, perhaps synthetic or reduced."
 
 
 @dataclass(frozen=True)
@@ -59,8 +57,8 @@ class Stored:
         return {d.name: d for d in every if d.name in self.workspace.roots or d.has("catalog")}
 
     @cached_property
-    def lock(self) -> Lock:
-        return Lock(self.home)
+    def outdated(self) -> set[str]:
+        return outdated_stages(self.home)
 
     def plan(self, name: str) -> Any:
         """By a name such as align/ffpp. None if there is nothing to do, or `plan` has not run."""
@@ -68,9 +66,9 @@ class Stored:
         return read_json(path) if path.is_file() else None
 
     def mark_if_outdated(self, page: Page, stage: str) -> None:
-        if self.lock.outdated(stage):
+        if stage in self.outdated:
             page.caveat(OUTDATED)
-            page.warn(f"{stage} is out of date. `dvc repro` makes it anew.")
+            page.warn(f"{stage} does not match the present plan. `dvc repro` brings it up to date.")
 
 
 @dataclass(frozen=True)

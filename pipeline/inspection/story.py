@@ -1,7 +1,8 @@
 """What became of one video, which heads every page about it."""
 
+from ..upkeep.text import counted
 from .cases import faces_of
-from .page import Page, count
+from .page import Page
 from .pictures import describe
 from .stored import Data
 from .suspects import measure_tracks, suspicions
@@ -14,8 +15,8 @@ def tell_story(page: Page, data: Data, video: str) -> None:
     origin = f", made from {first.original}" if first.original else ""
     page.say(f"Listed as {describe(first)}{origin}, in the group {first.group}.")
     for file in files.itertuples():
-        page.say(f"File: {file.path}{file.member and ', ' + file.member} ({count(file.bytes, 'byte')})")
-    gathered = data.has("shard") and not data.stored.lock.outdated(f"shard@{data.name}")
+        page.say(f"File: {file.path}{file.member and ', ' + file.member} ({counted(file.bytes, 'byte')})")
+    gathered = data.has("shard") and f"shard@{data.name}" not in data.stored.outdated
     stages = ["shard"] if gathered else [stage for stage in ("align", "degrade") if data.has(stage)]
     outcomes = [_outcome(page, data, stage, video) for stage in stages]
     plan = data.stored.plan(f"frames/{data.name}")
@@ -39,8 +40,8 @@ def _outcome(page: Page, data: Data, stage: str, video: str) -> bool:
     data.stored.mark_if_outdated(page, f"{stage}@{data.name}")
     for row in videos.itertuples():
         if row.status == "ok":
-            searched = f"{row.chosen:,} of its {count(row.frames, 'frame')}"
-            page.say(f"Kept in {row.variant}: {count(row.crops, 'crop')}, from a search of {searched}.")
+            searched = f"{row.chosen:,} of its {counted(row.frames, 'frame')}"
+            page.say(f"Kept in {row.variant}: {counted(row.crops, 'crop')}, from a search of {searched}.")
         else:
             page.warn(f"Excluded from {row.variant}, as {row.status}: {row.reason}.")
     usable = videos[videos["status"] == "ok"]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 from contextlib import contextmanager
 from typing import get_args
@@ -149,7 +150,7 @@ def test_report(inspect, finished_demo):
         assert captions(page) == sorted(
             file.name for file in finished_demo.folder.glob("results/figures/*.png")
         )
-        assert has_row(page, "famdnet", f"{finished_demo.metrics['famdnet']['val_auc']:.3f}")
+        assert has_row(page, "val_auc", f"{finished_demo.metrics['famdnet']['val_auc']:.3f}")
 
 
 @slow
@@ -159,4 +160,19 @@ def test_the_demos_outputs_are_not_taken_for_those_of_new_settings(finished_demo
     workspace.run("python", "-m", "stages.plan")
     assert "OUT OF DATE" not in workspace.run("fakeline", "inspect", "catalog", "--dataset", "celebdf")
     output = workspace.run("fakeline", "inspect", "evaluate", "--run", RUN)
-    assert "OUT OF DATE" in output and "evaluate@famdnet is out of date" in output
+    assert "OUT OF DATE" in output and "evaluate@famdnet does not match the present plan" in output
+    assert "0 of 1 run finished" in workspace.run("fakeline", "inspect", "train", "--run", RUN)
+
+
+@slow
+def test_a_runs_curves_are_shown_while_it_trains(finished_demo, tmp_path):
+    workspace = finished_demo.copy(tmp_path / "training")
+    key = json.loads(workspace.text(f"cache/train/famdnet/{RUN}/provenance.json"))["key"]
+    shutil.rmtree(workspace.folder / "cache/train/famdnet")
+    (workspace.folder / "cache/store/runs" / key / "run.json").unlink()
+    epochs = len(pd.read_csv(workspace.folder / "cache/store/runs" / key / "curves.csv"))
+    assert re.search(
+        f"{RUN} +unfinished +{epochs}", workspace.run("fakeline", "inspect", "train", "--run", RUN)
+    )
+    with opened(workspace.folder / f"cache/inspect/train-{RUN}.html") as page:
+        assert page.locator(".chart").count() == 1

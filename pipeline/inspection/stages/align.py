@@ -3,8 +3,9 @@
 import pandas as pd
 
 from ...shards.columns import SIZES
+from ...upkeep.text import counted
 from ..cases import class_counts, examples, faces_of, film_strips, list_suspects, picture_suspects
-from ..page import Page, count
+from ..page import Page
 from ..pictures import FRAME, KEY, exact_shot, read_crops, shot, spread_rows, thumbnails
 from ..plots import along_frames, histograms, panels
 from ..request import Request
@@ -18,7 +19,9 @@ def overview(page: Page, data: Data, request: Request) -> None:
     folder, videos = data.folder("align"), data.videos("align")
     measures = measure_index(folder / "index.parquet")
     found, usable = suspicions(videos, measures), videos.merge(measures, on=VIDEO)
-    page.say(f"{count(videos['crops'].sum(), 'crop')} from {len(usable):,} of {count(len(videos), 'video')}.")
+    page.say(
+        f"{counted(videos['crops'].sum(), 'crop')} from {len(usable):,} of {counted(len(videos), 'video')}."
+    )
     list_suspects(page, found)
     usual = examples(usable[~usable["id"].isin(pd.concat(kind.videos["id"] for kind in found))])
     picture_suspects(page, data, "align", found, usual)
@@ -71,7 +74,9 @@ def show_frames(page: Page, data: Data, stage: str, rows: pd.DataFrame) -> pd.Da
 def show_tracks(page: Page, data: Data, stage: str, faces: pd.DataFrame) -> None:
     for number, track in _longest_tracks(faces):
         shown = spread_rows(track, 12)
-        note = f"{'the subject, ' * bool(track['subject'].any())}{len(shown)} of {count(len(track), 'crop')}"
+        note = (
+            f"{'the subject, ' * bool(track['subject'].any())}{len(shown)} of {counted(len(track), 'crop')}"
+        )
         page.gallery(
             f"Track {number}", thumbnails(page, data.folder(stage), shown, "frame {row.frame}"), note
         )
@@ -86,7 +91,7 @@ def _plot_tracks(page: Page, faces: pd.DataFrame, length: int) -> None:
         "score": "score",
     }
     tracks = _longest_tracks(faces)
-    caption = f"{len(tracks)} of {count(faces['track'].nunique(), 'track')}. The subject's are solid."
+    caption = f"{len(tracks)} of {counted(faces['track'].nunique(), 'track')}. The subject's are solid."
     with panels(page, len(titles), caption) as axes:
         for axis, (column, title) in zip(axes, titles.items(), strict=True):
             for number, track in tracks:

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from ...sampling.examples import one_of_each
+from ...upkeep.text import counted, size
 from ..cases import class_counts
-from ..page import Page, count
+from ..page import Page
 from ..pictures import describe, film, frame_shots, shot
 from ..plots import histograms
 from ..request import Request
@@ -14,8 +15,8 @@ from ..stored import Data
 def overview(page: Page, data: Data, request: Request) -> None:
     files = data.catalog
     videos = files.drop_duplicates("id")
-    size = f"{files['bytes'].sum() / 1e6:,.1f} MB"
-    page.say(f"{count(len(videos), 'video')} in {count(videos['group'].nunique(), 'group')}, {size}.")
+    total = size(files["bytes"].sum())
+    page.say(f"{counted(len(videos), 'video')} in {counted(videos['group'].nunique(), 'group')}, {total}.")
 
     page.heading("Suspicious files")
     unread = (files["hash"] == "") | (files["bytes"] == 0)
@@ -47,7 +48,7 @@ def overview(page: Page, data: Data, request: Request) -> None:
     shown = one_of_each(files[~unread], sources=2)
     footages = film(page, data, shown, [1] * len(shown), 236)
     shots = [
-        shot(still.image, f"{video.id} ({describe(video)})")
+        shot(still.image, f"{video.id}\n{describe(video)}")
         for video, footage in zip(shown.itertuples(), footages, strict=True)
         for still in footage.stills.values()
     ]

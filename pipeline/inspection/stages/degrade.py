@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ...pages.charts import CLASSES, COLOURS
+from ...upkeep.text import counted
 from .. import spectra
 from ..cases import faces_of, list_suspects, picture_suspects
-from ..page import Page, count
+from ..page import Page
 from ..pictures import exact_shot, read_crops, shot, spread_rows
 from ..plots import panels
 from ..request import Request
@@ -101,6 +102,8 @@ def _compare(page: Page, data: Data, pairs: pd.DataFrame) -> None:
                     axis.plot(
                         *mean, line, color=COLOURS[label], linewidth=1.2, label=f"{CLASSES[label]}, {name}"
                     )
-            axis.set(title=f"{variant}: {count(len(faces), 'face')}", xlabel="cycles per pixel", ylabel="dB")
+            axis.set(
+                title=f"{variant}: {counted(len(faces), 'face')}", xlabel="cycles per pixel", ylabel="dB"
+            )
             if faces:
                 axis.legend()

@@ -12,8 +12,9 @@ from ...pages.charts import CLASSES
 from ...papers.declaration import DETECTORS
 from ...parquet import read_table
 from ...sampling.draw import lacking
+from ...upkeep.text import counted
 from ..cases import faces_of
-from ..page import Page, Shot, count, take_turns
+from ..page import Page, Shot, take_turns
 from ..pictures import spread_rows, thumbnails
 from ..plots import along_frames, by_class, panels
 from ..request import Request
@@ -34,7 +35,7 @@ def show(page: Page, request: Request) -> None:
         page.say(f"No run is scored{f' on {request.dataset}' if request.dataset else ''}.")
     elif len(files) < len(wanted):
         page.warn(
-            f"{len(files)} of {count(len(wanted), 'run')} scored. `dvc repro` scores those that can be "
+            f"{len(files)} of {counted(len(wanted), 'run')} scored. `dvc repro` scores those that can be "
             "trained, and `fakeline inspect train` shows how far they are."
         )
     if not files:
@@ -49,14 +50,14 @@ def show(page: Page, request: Request) -> None:
     detailed = [run for run in files if request.run or run in firsts][:MOST_DETAILED]
     # Of the other runs, validation and one test are enough to tell whether they work.
     measured = pd.DataFrame(
-        {"run": run, "test": file.stem} | summarise(_frames(request, file, ["label", "score"]))
+        {"run": run, "test": file.stem} | _summarise(_frames(request, file, ["label", "score"]))
         for run, found in files.items()
         for file in (found if run in detailed else found[:2])
     )
     page.heading("Suspicious scores", 2)
     doubts = measured[measured["finding"] != ""]
-    page.say(f"{len(doubts):,} of the {count(len(measured), 'set')} of scores that were read.")
-    page.table(take_turns(doubts, "run")[["run", "test", "finding"]], most=15)
+    page.say(f"{len(doubts):,} of {counted(len(measured), 'set')} of scores on this page.")
+    page.table(take_turns(doubts, "run")[["run", "test", "finding"]], most=10)
     for run in detailed:
         page.heading(f"{DETECTORS.get(runs[run], 'Another detector')}: {run}", 2)
         _plot_scores(page, request, files[run])
@@ -71,7 +72,7 @@ def show(page: Page, request: Request) -> None:
         page.table(others.drop(columns="finding"), most=len(others))
 
 
-def summarise(frames: pd.DataFrame) -> dict[str, Any]:
+def _summarise(frames: pd.DataFrame) -> dict[str, Any]:
     labels, flagged = frames["label"], frames["score"] > THRESHOLD
     area = auc(labels, frames["score"])
     if lacking(frames, ""):
@@ -109,7 +110,7 @@ def _frames(request: Request, file: Path, columns: list[str]) -> pd.DataFrame:
 
 def _plot_scores(page: Page, request: Request, files: list[Path]) -> None:
     shown = files[:MOST_PANELS]
-    caption = f"Each class's frames by probability of fake, in {len(shown)} of {count(len(files), 'set')}."
+    caption = f"Each class's frames by probability of fake, in {len(shown)} of {counted(len(files), 'set')}."
     with panels(page, len(shown), caption) as axes:
         for axis, file in zip(axes, shown, strict=True):
             frames = _frames(request, file, ["label", "score"])
@@ -126,8 +127,8 @@ def _show_mistakes(page: Page, request: Request, file: Path) -> None:
     wrong = wrong.iloc[np.argsort(-(wrong["score"] - wrong["label"]).abs(), kind="stable")]
     worst = wrong.drop_duplicates(["dataset", "id"]).groupby("label").head(MISTAKES)
     for label, own in worst.groupby("label"):
-        total = f"{(wrong['label'] == label).sum():,} of {count((frames['label'] == label).sum(), 'frame')}"
-        shots = _faces(page, request, own, "{row.score:.2f} {row.id}, frame {row.frame}")
+        total = f"{(wrong['label'] == label).sum():,} of {counted((frames['label'] == label).sum(), 'frame')}"
+        shots = _faces(page, request, own, "frame {row.frame}: {row.score:.2f}\n{row.id}")
         page.gallery(
             f"{CLASSES[label].title()} taken for {CLASSES[1 - label]}",
             shots,
@@ -170,7 +171,7 @@ def _show_video(page: Page, request: Request, files: dict[str, list[Path]]) -> N
     (run, test), first = next(iter(scored.items()))
     fake = table["score"] > THRESHOLD
     right = fake == bool(first["label"].iloc[0])
-    page.say(f"Judged rightly in {right.sum():,} of {count(len(table), 'test')}. A score of 1 means fake.")
+    page.say(f"Judged rightly in {right.sum():,} of {counted(len(table), 'test')}. A score of 1 means fake.")
     table["verdict"] = fake.map({False: "real", True: "fake"}) + right.map({True: "", False: " (wrong)"})
     shots = _faces(page, request, spread_rows(first, 9), "frame {row.frame}: {row.score:.2f}")
     page.gallery(run, shots, test)
@@ -178,7 +179,7 @@ def _show_video(page: Page, request: Request, files: dict[str, list[Path]]) -> N
     table = take_turns(table, "run")
     shown = table.head(MOST_PANELS)
     with panels(
-        page, len(shown), f"By frame and track, in {len(shown)} of {count(len(table), 'test')}."
+        page, len(shown), f"By frame and track, in {len(shown)} of {counted(len(table), 'test')}."
     ) as axes:
         for axis, row in zip(axes, shown.itertuples(), strict=True):
             rows = scored[row.run, row.test]

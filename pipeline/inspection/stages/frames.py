@@ -3,8 +3,9 @@
 import pandas as pd
 
 from ...parquet import read_table
+from ...upkeep.text import counted
 from ..cases import class_counts, examples, searched_frames
-from ..page import Page, count
+from ..page import Page
 from ..pictures import describe, film, frame_shots, spread
 from ..plots import frame_lines, histograms
 from ..request import Request
@@ -23,11 +24,11 @@ def overview(page: Page, data: Data, request: Request) -> None:
         rule = f" One in {plan['stride']} is chosen" + (
             f", {plan['budget']} a video at most." if plan["budget"] else "."
         )
-    page.say(f"{count(len(videos), 'video')} with {count(videos['packets'].sum(), 'frame')}.{rule}")
+    page.say(f"{counted(len(videos), 'video')} with {counted(videos['packets'].sum(), 'frame')}.{rule}")
 
-    uncounted, counted = videos[videos["packets"] == 0], videos[videos["packets"] > 0]
-    short = counted[counted["packets"] < SHORT * counted["packets"].median()].sort_values("packets")
-    shown = pd.concat([short.head(2), examples(counted.drop(short.index))])
+    uncounted, filled = videos[videos["packets"] == 0], videos[videos["packets"] > 0]
+    short = filled[filled["packets"] < SHORT * filled["packets"].median()].sort_values("packets")
+    shown = pd.concat([short.head(2), examples(filled.drop(short.index))])
     chosen, tried = searched_frames(data, shown["id"]), uncounted.head(TRIED)
     wanted: list[list[int] | int] = [spread(chosen[video], 6) for video in shown["id"]]
     footages = film(page, data, pd.concat([shown, tried]), wanted + [1] * len(tried), 198)
@@ -42,11 +43,11 @@ def overview(page: Page, data: Data, request: Request) -> None:
     page.table(suspects[["id", "split", "finding"]].rename(columns={"id": "video"}))
 
     page.heading("Videos with frames")
-    page.table(class_counts(counted, ["split"]), bars=True)
-    histograms(page, counted, {"packets": "frames in the video"})
+    page.table(class_counts(filled, ["split"]), bars=True)
+    histograms(page, filled, {"packets": "frames in the video"})
     page.heading("Chosen frames")
     for video, footage in zip(shown.itertuples(), footages, strict=False):
-        note = f"{describe(video)}: {len(chosen[video.id]):,} of {count(video.packets, 'frame')} chosen"
+        note = f"{describe(video)}: {len(chosen[video.id]):,} of {counted(video.packets, 'frame')} chosen"
         page.gallery(video.id, frame_shots(footage), ". ".join(filter(None, (note, footage.fault))))
 
 
@@ -56,7 +57,7 @@ def one_video(page: Page, data: Data, video: str, request: Request) -> bool:
         return False
     chosen, length = rows["proposed"].item().tolist(), rows["packets"].item()
     page.heading("Chosen frames")
-    page.say(f"{len(chosen):,} of {count(length, 'frame')} chosen.")
+    page.say(f"{len(chosen):,} of {counted(length, 'frame')} chosen.")
     [footage] = film(page, data, rows, [spread(chosen, 24) or 24])
     if footage.fault:
         page.warn(f"Reading it now: {footage.fault}.")

@@ -1,10 +1,13 @@
 """What the report holds, and what it had to leave out."""
 
+from itertools import chain
+
 import pandas as pd
 
 from ...files import read_json
 from ...pages.page import embed
-from ..page import Page, count
+from ...upkeep.text import counted
+from ..page import Page
 from ..request import Request
 
 
@@ -19,7 +22,7 @@ def show(page: Page, request: Request) -> None:
     page.say(metrics.pop("basis"))
     tables, figures = sorted(results.glob("tables/*.csv")), sorted(results.glob("figures/*.png"))
     page.say(
-        f"{count(len(tables), 'table')} and {count(len(figures), 'figure')}, all in results/report.html."
+        f"{counted(len(tables), 'table')} and {counted(len(figures), 'figure')}, all in results/report.html."
     )
 
     if undrawn := sorted(results.glob("figures/*.txt")):
@@ -27,11 +30,10 @@ def show(page: Page, request: Request) -> None:
         causes = [file.read_text(encoding="utf-8").splitlines()[-1] for file in undrawn]
         page.table(pd.DataFrame({"figure": [file.stem for file in undrawn], "cause": causes}))
     page.heading("Metrics", 2)
-    page.table(
-        pd.DataFrame(
-            {"detector": name} | values for name, values in metrics.items() if values
-        ).convert_dtypes()
+    by_detector = pd.DataFrame(
+        {name: pd.Series(values, dtype=object) for name, values in metrics.items() if values}
     )
+    page.table(by_detector.reindex(list(dict.fromkeys(chain(*metrics.values())))).reset_index(names="metric"))
     page.heading("Figures", 2)
     page.say(", ".join(file.stem for file in figures) or "None.")
     for file in figures:

@@ -9,7 +9,8 @@ import pandas as pd
 from ...pages.charts import CLASSES
 from ...parquet import read_table
 from ...sampling.draw import lacking
-from ..page import Page, count
+from ...upkeep.text import counted
+from ..page import Page
 from ..pictures import spread_rows, thumbnails
 from ..plots import frame_lines
 from ..request import Request
@@ -18,14 +19,15 @@ from ..tables import rows_of_videos
 
 FACE = ["id", "frame", "track"]
 MOST_LINES = 40
-MOST_PICTURED = 3  # samples
+MOST_PICTURED = 2  # samples
 
 
 def overview(page: Page, data: Data, request: Request) -> None:
     rules = (data.stored.plan(f"resample/{data.name}") or {"samples": {}})["samples"]
     balances, problems = [], []
     pictured: dict[str, list[tuple[int, pd.DataFrame]]] = {}
-    for file in _files(data, request):
+    training = {name for name, rule in rules.items() if rule["split"] == "train"}
+    for file in sorted(_files(data, request), key=lambda file: file.stem not in training):
         rows = read_table(file, "sample", [*FACE, "label", "shard", "row"])
         rule: dict[str, Any] = rules.get(file.stem, {})
         if problem := lacking(rows, rule.get("split", "sample's")):
@@ -35,14 +37,14 @@ def overview(page: Page, data: Data, request: Request) -> None:
             | {name: (rows["label"] == label).sum() for label, name in enumerate(CLASSES)}
             | {"repeats": rows.duplicated(FACE).sum(), "videos": rows["id"].nunique()}
         )
-        if len(pictured) < MOST_PICTURED and (rule.get("split") == "train" or not pictured):
-            pictured[file.stem] = [(label, spread_rows(own, 12)) for label, own in rows.groupby("label")]
+        if len(pictured) < MOST_PICTURED:
+            pictured[file.stem] = [(label, spread_rows(own, 9)) for label, own in rows.groupby("label")]
     if not balances:
         page.say("These runs draw nothing from it.")
         return
     for problem in problems:
         page.warn(problem)
-    page.say(f"{count(len(balances), 'sample')}. Repeats are rows drawn again, to balance the classes.")
+    page.say(f"{counted(len(balances), 'sample')}. Repeats are rows drawn again, to balance the classes.")
     page.table(pd.DataFrame(balances).convert_dtypes(), bars=True, most=len(balances))
     if data.has("shard"):
         for name, classes in pictured.items():
@@ -50,7 +52,7 @@ def overview(page: Page, data: Data, request: Request) -> None:
             for label, rows in classes:
                 page.gallery(
                     CLASSES[label],
-                    thumbnails(page, data.folder("shard"), rows, "{row.id}, frame {row.frame}"),
+                    thumbnails(page, data.folder("shard"), rows, "frame {row.frame}\n{row.id}", 128),
                 )
 
 
@@ -66,7 +68,7 @@ def show_draws(page: Page, data: Data, video: str, files: Collection[Path]) -> d
     }
     if not drawn:
         return drawn
-    page.heading(f"Drawn in {len(drawn)} of {count(len(files), 'sample')}")
+    page.heading(f"Drawn in {len(drawn)} of {counted(len(files), 'sample')}")
     page.table(
         pd.DataFrame(
             {"sample": name, "frames": rows["frame"].nunique(), "rows": len(rows)}
@@ -74,12 +76,12 @@ def show_draws(page: Page, data: Data, video: str, files: Collection[Path]) -> d
         )
     )
     lines = {name: rows["frame"].unique().tolist() for name, rows in list(drawn.items())[:MOST_LINES]}
-    frame_lines(page, lines, f"The frames drawn by {len(lines)} of the {count(len(drawn), 'sample')}.")
+    frame_lines(page, lines, f"The frames drawn by {len(lines)} of the {counted(len(drawn), 'sample')}.")
     if data.has("shard"):
         faces = pd.concat(drawn.values()).drop_duplicates().sort_values(["frame", "track"])
         for variant, own in faces.groupby("variant"):
             shots = thumbnails(page, data.folder("shard"), spread_rows(own, 12), "frame {row.frame}")
-            page.gallery(variant, shots, f"{len(shots)} of the {count(len(own), 'face')} drawn")
+            page.gallery(variant, shots, f"{len(shots)} of the {counted(len(own), 'face')} drawn")
     return drawn
 
 

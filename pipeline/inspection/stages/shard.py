@@ -5,8 +5,9 @@ import pandas as pd
 from ...files import read_json
 from ...pages.charts import CLASSES
 from ...shards.columns import SCENE, SCENE_BOX, SCENE_SIZE
+from ...upkeep.text import counted, size
 from ..cases import class_counts, list_suspects
-from ..page import Mark, Page, count
+from ..page import Mark, Page
 from ..pictures import FRAME, OTHER, SUBJECT, placed, read_crops, shot, spread, spread_rows, thumbnails
 from ..request import Request
 from ..stored import Data
@@ -32,12 +33,12 @@ def overview(page: Page, data: Data, request: Request) -> None:
     parts = parts.reset_index().rename(columns={"shard": "part"})
     sizes = {part: (folder / part).stat().st_size for part in parts["part"] if (folder / part).is_file()}
     page.say(
-        f"{count(videos['crops'].sum(), 'crop')} in {count(parts['part'].nunique(), 'part')}, "
-        f"{sum(sizes.values()) / 1e6:,.1f} MB."
+        f"{counted(videos['crops'].sum(), 'crop')} in {counted(parts['part'].nunique(), 'part')}, "
+        f"{size(sum(sizes.values()))}."
     )
     if lost := parts["part"][~parts["part"].isin(sizes)].tolist():
         page.warn(
-            f"{count(len(lost), 'part')} that the index names cannot be found, first {folder / lost[0]}."
+            f"{counted(len(lost), 'part')} that the index names cannot be found, first {folder / lost[0]}."
         )
 
     unused = videos[videos["id"].isin(read_json(folder / "dataset.json")["not_trained_on"])].drop_duplicates(
@@ -53,7 +54,9 @@ def overview(page: Page, data: Data, request: Request) -> None:
     crops = usable.groupby(["variant", "split"])["crops"].sum().to_numpy()
     page.table(class_counts(usable, ["variant", "split"]).assign(crops=crops), bars=True)
     page.heading("Parts")
-    page.table(parts.assign(MB=parts["part"].map(sizes) / 1e6))
+    page.table(
+        parts.assign(size=[size(sizes[part]) if part in sizes else "missing" for part in parts["part"]])
+    )
 
     page.heading("Contents")
     variants = spread(usable["variant"].unique().tolist(), MOST_VARIANTS)
@@ -67,7 +70,7 @@ def overview(page: Page, data: Data, request: Request) -> None:
         page.gallery(
             f"{variant}, {CLASSES[label]}",
             shots,
-            f"{len(shots)} of {count(classes.size()[variant, label], 'video')}",
+            f"{len(shots)} of {counted(classes.size()[variant, label], 'video')}",
         )
     _show_scenes(page, data, faces[faces["id"].isin(scenic)], ["id"])
 

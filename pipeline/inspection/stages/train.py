@@ -10,7 +10,8 @@ from ...files import read_json
 from ...papers.declaration import DETECTORS, is_score_file
 from ...runs.training import Training
 from ...runs.work import NOT_TRAINED
-from ..page import Page, count
+from ...upkeep.text import counted
+from ..page import Page
 from ..plots import panels
 from ..request import Request
 from .resample import show_draws
@@ -45,12 +46,12 @@ def show(page: Page, request: Request) -> None:
     progress = [_progress(page, request, *run) for run in runs.items()]
     finished = sum(bool(each.record) for each in progress)
     if finished < len(progress):
-        page.warn(f"{finished} of {count(len(progress), 'run')} finished. `dvc repro` trains the rest.")
-    doubts = [(each.run, doubt) for each in progress if (doubt := doubt_about(each))]
+        page.warn(f"{finished} of {counted(len(progress), 'run')} finished. `dvc repro` trains the rest.")
+    doubts = [(each.run, doubt) for each in progress if (doubt := _doubt(each))]
     if finished or doubts:
         page.heading("Suspicious runs", 2)
-        page.say(f"{len(doubts):,} of {count(len(progress), 'run')}.")
-    page.table(pd.DataFrame(doubts, columns=["run", "finding"]))
+        page.say(f"{len(doubts):,} of {counted(len(progress), 'run')}." if doubts else "None.")
+    page.table(pd.DataFrame(doubts, columns=["run", "finding"]), most=10)
     for detector in dict.fromkeys(runs.values()):
         own = [each for each in progress if each.detector == detector]
         page.heading(DETECTORS.get(detector, "Other detectors"), 2)
@@ -60,7 +61,7 @@ def show(page: Page, request: Request) -> None:
             _plot(page, begun[:MOST_PLOTTED], len(begun))
 
 
-def doubt_about(progress: Progress) -> str:
+def _doubt(progress: Progress) -> str:
     if progress.state.startswith("not trained"):
         return progress.state
     if not progress.record:
@@ -75,20 +76,25 @@ def doubt_about(progress: Progress) -> str:
     )
 
 
-def _progress(page: Page, request: Request, run: str, detector: str) -> Progress:
+def _locate(page: Page, request: Request, run: str, detector: str) -> tuple[Path | None, str]:
+    """The run's folder, and why it cannot be trained if that is known ahead."""
     stored, planned = request.stored, request.planned.get(run)
-    folder: Path | None = stored.cache / "train" / detector / run
-    obstacle = ""
-    if not planned:
+    published = stored.cache / "train" / detector / run
+    if not planned or (published.is_dir() and f"train@{detector}" not in stored.outdated):
         stored.mark_if_outdated(page, f"train@{detector}")
-    elif not (folder and folder.is_dir()) or stored.lock.outdated(f"train@{detector}"):
-        # The stage publishes nothing until all its runs end. The store has them as they go.
-        folder, samples = None, (planned.run.train, planned.run.val)
-        if all(
-            (stored.cache / "resample" / d / f"{s.name}.parquet").exists() for s in samples for d in s.rules
-        ):
-            training = Training.locate(planned.run, stored.cache, stored.workspace.store, build=object)
-            folder, obstacle = training.entry.folder, training.obstacle
+        return published, ""
+    # The stage publishes nothing until all its runs end. The store has them as they go.
+    for sample in (planned.run.train, planned.run.val):
+        for dataset in sample.rules:
+            drawn = stored.cache / "resample" / dataset / f"{sample.name}.parquet"
+            if not drawn.exists() or f"resample@{dataset}" in stored.outdated:
+                return None, ""
+    training = Training.locate(planned.run, stored.cache, stored.workspace.store, build=object)
+    return training.entry.folder, training.obstacle
+
+
+def _progress(page: Page, request: Request, run: str, detector: str) -> Progress:
+    folder, obstacle = _locate(page, request, run, detector)
     files = {file.name: file for file in folder.glob("*")} if folder else {}
     if NOT_TRAINED in files:
         obstacle = files[NOT_TRAINED].read_text(encoding="utf-8")
