@@ -13,7 +13,7 @@ from .common.errors import WeightsError
 if TYPE_CHECKING:
     from torch import nn
 
-__all__ = ["WeightsError", "code_folders", "create", "miniature", "names", "view"]
+__all__ = ["WeightsError", "builder", "code_folders", "create", "miniature", "names", "view"]
 
 View = Literal["320", "224", "scene"]
 
@@ -59,9 +59,13 @@ def names() -> list[str]:
     return list(_REGISTRY)
 
 
+def builder(name: str) -> str:
+    return _REGISTRY.get(name, _TIMM).builder
+
+
 def code_folders(name: str) -> list[str]:
     """The folders, or the one file, that hold all the code of this network. Relative to the project."""
-    top, *inner = _REGISTRY.get(name, _TIMM).builder.partition(":")[0].split(".")
+    top, *inner = builder(name).partition(":")[0].split(".")
     return ["models/common", f"models/{top}" if inner else f"models/{top}.py"]
 
 
@@ -88,9 +92,9 @@ def create(name: str, pretrained: bool | str | PathLike[str] = False, **options:
         options = {"backbone": name, **options}
     if isinstance(pretrained, PathLike):
         pretrained = fspath(pretrained)
-    module, _, builder = _REGISTRY.get(name, _TIMM).builder.partition(":")
+    module, _, build = builder(name).partition(":")
     try:
-        return getattr(import_module(f".{module}", __name__), builder)(pretrained=pretrained, **options)
+        return getattr(import_module(f".{module}", __name__), build)(pretrained=pretrained, **options)
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, e['loc']))}={e['input']!r}: {e['msg']}" for e in error.errors())
         raise ValueError(f"Bad option for {name}: {'; '.join(problems)}") from None

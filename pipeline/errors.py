@@ -34,3 +34,7 @@ class VideoError(Exception):
 def disk_full(place: object = None) -> InputError:
     disk = f"The disk of {place}" if place else "The disk"
     return InputError(f"{disk} is full. Free some space and run the same command to continue.")
+
+
+class Diverged(InputError):
+    """A network's numbers have become NaN or infinite."""

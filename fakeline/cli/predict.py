@@ -1,6 +1,5 @@
 """Scoring new videos with a trained detector."""
 
-import gc
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -34,9 +33,6 @@ def predict(
     jobs: Jobs = None,
 ) -> None:
     """Score videos and images with a trained detector."""
-    # Most of a short run is imports, whose objects all stay. Searching them for garbage is time lost.
-    gc.set_threshold(200_000)
-
     import models
     from pipeline.errors import InputError
     from pipeline.files import refuse_inside
@@ -64,7 +60,6 @@ def predict(
     hardware = settings.hardware.model_copy(update={"device": device or settings.hardware.device})
     pool = Pool(jobs or hardware.jobs or -1, hardware.stall_seconds)
     predictions = scoring.predict(files, trained, recipe, models.create, hardware, pool)
-    gc.freeze()  # or leaving the interpreter would search them after all
 
     if form == "table":
         text.print_table(predictions, trained, per)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ..degradation.batched import to_floats
-from ..errors import InputError
+from ..errors import Diverged
 from ..shards.columns import SCENE_SIZE
 from ..training.graphs import prepare
 from ..training.hardware import AUTOMATIC, Hardware
@@ -61,7 +61,7 @@ class Predictor:
         parts = [reduce(self.forward(images))[: len(rows)] for rows, images in self.batches(samples)]
         logits = torch.cat(parts).cpu().double().numpy() if parts else np.empty(0)
         if not np.isfinite(logits).all():
-            raise InputError(f"The network gives NaN or infinite scores for images in {samples.folder}.")
+            raise Diverged(f"The network gives NaN or infinite scores for images in {samples.folder}.")
         return logits
 
     def detections(self, samples: Samples) -> pd.DataFrame:

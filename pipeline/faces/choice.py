@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 from ..errors import InputError
 from ..files import file_digest
 from ..guard import untimed
+from ..imports import lasting
 
 if TYPE_CHECKING:
     from .detection import Detector
@@ -56,7 +57,8 @@ class DetectorChoice:
 @cache
 def _load(choice: DetectorChoice) -> "Detector":
     if choice.name == "mtcnn":
-        from .mtcnn import Mtcnn
+        with lasting():
+            from .mtcnn import Mtcnn
 
         return Mtcnn()
     if choice.name == "retinaface":

@@ -15,6 +15,7 @@ def declare(scope: Scope) -> dict[str, Exhibit]:
     rows = [(title, Ask(protocol=name, model=name)) for name, title in DETECTORS.items()] + [
         (name, Ask(protocol="yolov9_arc" if finds_boxes else "famdnet", model=name))
         for name, finds_boxes in scope.compare.items()
+        if name not in ("famdnet", "yolov9_arc")  # which would be their own rows again
     ]
     shared = Ask(frames="shared", percent=True)
     degraded = next(

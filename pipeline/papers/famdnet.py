@@ -16,7 +16,12 @@ ABLATIONS = [
         ("RGB+Freq+Fusion+SimAM", "both", True, True),
     )
 ]
+ABLATIONS[0][1]["options"]["n_filters"] = 4  # it has no filter, so that setting must not train it again
 BOTH_QUALITIES = [("FAMDnet", Ask(every_seed=True)), ("FAMDnet", Ask(train_variant="lq", printed_method=""))]
+CHOICES = (
+    "The paper does not define its ablations. Here RGB is the multiscale attention alone, Freq the dynamic "
+    "filter alone, and without Fusion a 1x1 convolution joins the two."
+)
 CONTROL = (
     "Other methods are usually trained on the low quality that they are tested on, "
     "so a row trained on it stands beside the paper's protocol."
@@ -66,7 +71,9 @@ def declare(scope: Scope) -> dict[str, Exhibit]:
             notes=["Frames are drawn from the datasets' official test lists."],
             number=3,
         ),
-        "famdnet_t4": table("ablations", BASE, ABLATIONS, _columns(["hq", "lq"], ["ACC", "AUC"]), number=4),
+        "famdnet_t4": table(
+            "ablations", BASE, ABLATIONS, _columns(["hq", "lq"], ["ACC", "AUC"]), notes=[CHOICES], number=4
+        ),
         "famdnet_t5": table(
             "number of dynamic filters, in low quality",
             BASE,

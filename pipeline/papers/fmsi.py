@@ -13,6 +13,10 @@ ABLATIONS: list[tuple[str, Ask]] = [
     ("Baseline+SFA+HFC", Ask(options={"sfa": True, "hfc": True, "mask_ratio": 0.0})),
     ("Baseline+SFA+HFC+FM", Ask(options={"sfa": True, "hfc": True})),
 ]
+CHOICES = (
+    "The paper gives no layer sizes, so the frequency stream's widths and the attention's places are ours. "
+    "Without HFC, the attention reads patches of the log-amplitude spectrum."
+)
 
 
 def _columns(methods: dict[str, str]) -> dict[str, Ask]:
@@ -23,7 +27,7 @@ def _columns(methods: dict[str, str]) -> dict[str, Ask]:
 
 
 def declare(scope: Scope) -> dict[str, Exhibit]:
-    table, figure = partial(Table, paper="FMSI"), partial(Figure, paper="FMSI")
+    table, figure = partial(Table, paper="FMSI", notes=[CHOICES]), partial(Figure, paper="FMSI")
     methods = scope.methods_in_order("DF", "F2F", "FS", "NT")
     per_method = [Ask(train_method=method, printed_train=f"FF++ c40 {t}") for t, method in methods.items()]
     source = list(methods.values())[:2][-1]  # Face2Face, or the second of the user's methods
@@ -39,7 +43,7 @@ def declare(scope: Scope) -> dict[str, Exhibit]:
                 )
                 for variant, name in QUALITIES.items()
             },
-            notes=["Each column's model is trained on that column's quality."],
+            notes=[CHOICES, "Each column's model is trained on that column's quality."],
             number=1,
         ),
         "fmsi_t2": table(

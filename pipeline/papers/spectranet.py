@@ -12,7 +12,7 @@ ROWS = [
 ]
 POOL = (
     "The paper does not name its data. Ours is a pool of whichever of FaceForensics++, Celeb-DF and DFDC are "
-    "present, in equal shares. No video that shares its source with a test video is trained or validated on."
+    "present, equally capped. No video that shares its source with a test video is trained or validated on."
 )
 HARD_LABELS = (
     "The paper's AUC was computed from hard labels, so it stands beside our balanced accuracy. "
@@ -36,6 +36,7 @@ def declare(scope: Scope) -> dict[str, Exhibit]:
                 "Recall": Ask(metric="recall", printed=(DATA, "recall")),
             },
             notes=[
+                "The paper does not specify the hybrid's Fourier branch, so that is ours.",
                 "F1, precision and recall take real as positive.",
                 *([] if scope.own else [POOL, HARD_LABELS]),
             ],

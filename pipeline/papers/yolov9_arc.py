@@ -31,6 +31,7 @@ COLUMNS = {
     "Parameters": Ask(metric="parameters"),
 }
 NOTES = [
+    "Our choices: YOLOv9 of size M, AKConv in the main branch's ELAN blocks, one CBAM after the backbone.",
     "Boxes are model-labelled: a face detector's box with its video's label, in frames that show one face.",
     "Precision and recall are class means at IoU 0.5, at the confidence with the best F1 on validation data.",
     "GFLOPs counts the auxiliary branch where there is one, and a multiply-add as two. "

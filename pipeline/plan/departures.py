@@ -1,23 +1,38 @@
 """The settings that take a result away from its profile's recipe."""
 
+from ..faces.choice import PUBLISHED
 from ..papers.declaration import Ask, is_score_file
 from .networks import DEFAULTS, section_of
-from .profiles import PROFILES
+from .profiles import PROFILES, default_frames
+from .recipes import recipe
 from .runs import RunPlanner, model_of
+
+# The frames or the metric by which a cell depends on each setting of `evaluate`.
+EVALUATE_USERS = {
+    "draws": "draws",
+    "draw_frames": "draws",
+    "robustness_frames": "few",
+    "blocks": "p_wilcoxon",
+}
 
 
 def departures(planner: RunPlanner, asks: list[Ask]) -> list[str]:
     """Those that bear on these cells."""
     settings, profile = planner.workspace.settings, PROFILES[planner.workspace.profile]
+    face_detector = planner.workspace.face_detector
     datasets = {name for ask in asks for name in planner.sampler.tested_datasets(ask)}
     datasets |= {name for ask in asks for name in planner.workspace.scope.training_data(ask["protocol"])}
     frames = settings.frames.model_dump(
         exclude_defaults=True, include={"stride", "budget", "scenes", *datasets}
     )
     changed = {f"frames.{key}" for key in frames}
-    changed |= {f"evaluate.{key}" for key in settings.evaluate.model_dump(exclude_defaults=True)}
+    used = {ask.get("frames") for ask in asks} | {ask.get("metric") for ask in asks}
+    evaluate = settings.evaluate.model_dump(exclude_defaults=True)
+    changed |= {f"evaluate.{key}" for key in evaluate if EVALUATE_USERS.get(key, "no cell") in used}
     for key, differs in {
-        "faces.detector": planner.workspace.face_detector.name != profile.detector,
+        "faces.detector": face_detector.name != profile.detector,
+        "faces.weights": face_detector.identity() != PUBLISHED[face_detector.name],
+        "splits": settings.splits != DEFAULTS.splits and bool(datasets - {"ffpp"}),
         "faces.margin": settings.faces.margin != DEFAULTS.faces.margin,
         "variants.lq": settings.variants["lq"] != DEFAULTS.variants["lq"],
         "seeds": settings.seeds not in (None, profile.seeds) and any(ask.get("every_seed") for ask in asks),
@@ -26,10 +41,10 @@ def departures(planner: RunPlanner, asks: list[Ask]) -> list[str]:
             changed.add(key)
     for protocol in {ask["protocol"] for ask in asks}:
         own = getattr(settings.train, protocol).given()
-        changed |= {
-            f"train.{protocol}.{key}" if key in own else f"train.{key}"
-            for key in planner.sampler.overrides(protocol)
-        }
+        usual = recipe(protocol, planner.workspace.profile).model_dump() | default_frames(profile, protocol)
+        for key, value in planner.sampler.overrides(protocol).items():
+            if value != usual.get(key):
+                changed.add(f"train.{protocol}.{key}" if key in own else f"train.{key}")
     for model, set_by_row in {(model_of(ask), tuple(ask.get("options", {}))) for ask in asks}:
         if not is_score_file(model):
             keys = planner.networks.changes(model).keys() - set_by_row

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..datasets import TITLES
 from ..errors import InputError
-from ..papers.declaration import DETECTORS, FFPP_METHODS, Ask, Exhibit, Figure, Scope, Table, is_score_file
+from ..papers.declaration import FFPP_METHODS, Ask, Exhibit, Figure, Scope, Table, is_score_file
 from ..papers.listing import declare_all
 from ..report import layout
 from ..report.layout import Cell, Row, Source
@@ -28,14 +28,13 @@ class ExhibitPlanner:
     tables: dict[str, layout.Table] = field(default_factory=dict)
     figures: dict[str, layout.Figure] = field(default_factory=dict)
     headline: dict[str, str] = field(default_factory=dict)
+    plain_runs: list[Ask] = field(default_factory=list)  # asked for with no options of their own
 
     @cached_property
     def scope(self) -> Scope:
         workspace = self.planner.workspace
-        compare = [name for name in workspace.settings.compare if name not in DETECTORS]
-        return replace(
-            workspace.scope, compare={name: self.planner.networks.finds_boxes(name) for name in compare}
-        )
+        compare = {name: self.planner.networks.finds_boxes(name) for name in workspace.settings.compare}
+        return replace(workspace.scope, compare=compare)
 
     def resolve(self) -> None:
         declared, wanted = declare_all(self.scope), self.planner.workspace.settings.tables
@@ -47,14 +46,16 @@ class ExhibitPlanner:
                     self.tables[name] = self._table(exhibit)
                 else:
                     self.figures[name] = self._figure(exhibit)
+        for ask in list(self.plain_runs):
+            self._add_headline(ask)
 
     def _table(self, table: Table) -> layout.Table:
         rows = [(label, Ask(printed_method=label) | ask) for label, ask in table.rows]
         for ask in table.open_rows:
             self._add_headline(table.every | ask)
         for name, finds_boxes in self.scope.compare.items():
-            fits = finds_boxes == (table.every.get("protocol") == "yolov9_arc")
-            if fits and all(ask.get("model") != name for _, ask in rows):
+            fits = table.open_rows and finds_boxes == (table.every["protocol"] == "yolov9_arc")
+            if fits and all(model_of(table.every | ask) != name for _, ask in rows):
                 open_rows = table.open_rows[:1] if is_score_file(name) else table.open_rows
                 rows += [(name, ask | Ask(model=name)) for ask in open_rows]
         asks = [[table.every | row | column for column in table.columns.values()] for _, row in rows]
@@ -65,7 +66,7 @@ class ExhibitPlanner:
             number=table.number,
             corner=table.corner,
             changed=departures(self.planner, [ask for row in asks for ask in row]),
-            columns=[Path(title).name if is_score_file(title) else title for title in table.columns],
+            columns=list(table.columns),
             printed=[ask.get("printed") if quoting else None for ask in table.columns.values()],
             rows=[
                 Row(
@@ -75,7 +76,7 @@ class ExhibitPlanner:
                 )
                 for (label, row), cells in zip(rows, asks, strict=True)
             ],
-            notes=table.notes,
+            notes=[*table.notes, *self._on_methods(asks)],
         )
 
     def _figure(self, figure: Figure) -> layout.Figure:
@@ -119,6 +120,8 @@ class ExhibitPlanner:
     def _sources(self, ask: Ask) -> list[list[Source]]:
         metric, repeats = ask.get("metric", ""), []
         tests = self.planner.sampler.tests(ask)
+        if model_of(ask) == ask["protocol"] and "options" not in ask:
+            self.plain_runs.append(ask)
         for evaluation in self.planner.runs(ask):
             run = evaluation.run
             evaluation.timed |= metric in TIMED
@@ -137,11 +140,17 @@ class ExhibitPlanner:
     def _add_headline(self, ask: Ask) -> None:
         """The run that params.yaml describes is always trained, and tested on the data that it knows."""
         if ask["protocol"] not in self.headline:
-            cell = self._cell(
-                ask | Ask(metric="auc", variant=ask.get("train_variant", "hq"), frames="protocol")
-            )
+            variant, method = ask.get("train_variant", "hq"), ask.get("train_method", "")
+            trained = Ask(protocol=ask["protocol"], train_variant=variant, train_method=method)
+            cell = self._cell(trained | Ask(metric="auc", variant=variant))
             if cell.repeats:
                 self.headline[ask["protocol"]] = cell.sources[0].run
+
+    def _on_methods(self, asks: list[list[Ask]]) -> list[str]:
+        by_method = any(ask.get("methods") for row in asks for ask in row)
+        if self.scope.own and by_method and len(self.scope.methods) == len(FFPP_METHODS):
+            return [f"Only the commonest methods are shown, at most {len(FFPP_METHODS)}."]
+        return []
 
     def _absent(self, datasets: Iterable[str]) -> list[str]:
         return [name for name in dict.fromkeys(datasets) if name not in self.scope.datasets]
@@ -149,7 +158,8 @@ class ExhibitPlanner:
     def _label(self, label: str, ask: Ask) -> str:
         """A row says how params.yaml has changed its network."""
         if is_score_file(label):
-            return Path(label).name
+            twins = [name for name in self.scope.compare if Path(name).name == Path(label).name]
+            return label if len(twins) > 1 else Path(label).name
         if "protocol" not in ask or "against" in ask:
             return label
         changes = self.planner.networks.changes(model_of(ask))

@@ -26,6 +26,7 @@ class Registry(Protocol):
     """The package `models`, which the caller passes in."""
 
     def names(self) -> list[str]: ...
+    def builder(self, name: str) -> str: ...
     def code_folders(self, name: str) -> list[str]: ...
     def miniature(self, name: str) -> dict[str, Any]: ...
     def view(self, name: str) -> str: ...
@@ -78,6 +79,10 @@ class Networks:
             )
         return digest(hash_files(files, self.workspace.store / "hashes-backbones.jsonl"))
 
+    def code(self, model: str, *others: str) -> str:
+        """A hash of the network's code and of these other files. Of the registry, its builder counts."""
+        return digest(self.models.builder(model), code_digest(*others, *self.models.code_folders(model)))
+
     def check(self) -> None:
         """Build each network that the user has named or changed, so that a mistake stops the first stage.
 
@@ -90,7 +95,7 @@ class Networks:
         for model in dict.fromkeys([*SECTIONS, *settings.baselines, *self.workspace.compared]):
             if model in SECTIONS and self.changes(model).keys() <= {"pretrained", *switches(model)}:
                 continue
-            key = digest(model, self.options(model), code_digest(*self.models.code_folders(model)))
+            key = digest(model, self.options(model), self.code(model))
             if key not in passed:
                 try:
                     self.models.create(model, **self.options(model))

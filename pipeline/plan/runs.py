@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from ..code import code_digest
 from ..errors import InputError
 from ..files import file_digest
 from ..papers.declaration import Ask, is_score_file
@@ -50,7 +48,7 @@ class RunPlanner:
         """Such as fmsi-mask_ratio=0.15-lq-Face2Face-seed0."""
         model, protocol = model_of(ask), ask["protocol"]
         if is_score_file(model):
-            return named(slug(Path(model).stem), "csv", "as", protocol)
+            return named(slug(model), "as", protocol)
         options = self.networks.options(model) | ask.get("options", {})
         return named(
             slug(model),
@@ -79,7 +77,7 @@ class RunPlanner:
             network = {
                 "options": size | networks.options(model) | ask.get("options", {}),
                 "pretrained": networks.name_weights(model),
-                "code": code_digest("pipeline/training/trainer.py", *networks.models.code_folders(model)),
+                "code": networks.code(model, "pipeline/training/trainer.py"),
             }
         return Run(
             name=name,

@@ -78,7 +78,7 @@ class Sampler:
                 few.code = code_of(change.kind)
             return {named(data, variant, frames): few}
         rules = self._rules(protocol, datasets, "test", variant, settings.seed)
-        sample = Sample(name=named(protocol, "test", variant), rules=rules)
+        sample = Sample(name=named(protocol, "test", variant, "pool" * (data == "pool")), rules=rules)
         return {named(data, variant): Test(sample=sample, boxes=protocol == "yolov9_arc")}
 
     def tested_datasets(self, ask: Ask) -> list[str]:

@@ -86,7 +86,7 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, Rule]) -> di
     wanted |= {("hq", "test") for rule in rules.values() if rule.apart_from_test}
     wanted |= {(variant, split) for variant in settings.degrade.store for split in SPLITS}
     splits = [split for split in SPLITS if any(split == needed for _, needed in wanted)]
-    variants = {
+    variants: dict[str, Plan] = {
         variant: settings.variants[variant].given()
         | {"splits": [s for s in SPLITS if (variant, s) in wanted]}
         for variant in sorted({variant for variant, _ in wanted} - {"hq"})

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..evaluation.metrics import THRESHOLD
 from ..extraction.crop import CropSettings
+from ..imports import lasting
 from ..shards.columns import BOX, SCENE, SCENE_BOX
 from ..shards.dataset import Dataset
 from ..training.hardware import Hardware
@@ -67,10 +68,11 @@ def predict(
     predictions: list[Prediction] = []
     with cropping(files, settings, pool) as batches:
         # Importing torch takes longer than cropping a clip, so the two overlap.
-        from ..evaluation.predict import score_frames
-        from ..training.weights import load_network
+        with lasting():
+            from ..evaluation.predict import score_frames
+            from ..training.weights import load_network
 
-        network, about = load_network(run.weights, create)
+            network, about = load_network(run.weights, create)
         for folder, dataset in batches:
             rows = dataset.index.sort_values(["id", "frame", "track"])
             if about["view"] == SCENE:  # a whole frame has one score, which goes to its subject

@@ -37,6 +37,14 @@ def basis(results: Results, samples: list[Sample], changed: list[str]) -> str:
             caveats["re-encoded videos"] = None
         if not layout.synthetic and len(videos) < FULL_SIZES.get(name, {}).get(split, 0):
             caveats[f"part of {TITLES[name]}"] = None
+    for sample in samples:
+        for name, rule in sample.rules.items():
+            if (
+                not (layout.synthetic or layout.own)
+                and rule.most
+                and results.drawn(sample, name) < sum(rule.most)
+            ):
+                caveats[f"too few frames of {TITLES[name]}"] = None
     datasets = [TITLES[name] for name in layout.datasets if any(name == each for each, _, _ in used)]
     data = "SYNTHETIC DATA" if layout.synthetic else " + ".join(datasets)
     text = ", ".join([data, f"{layout.profile} profile{REDUCTIONS[layout.profile]}", *caveats])

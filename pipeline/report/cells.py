@@ -108,24 +108,32 @@ def _estimate(results: Results, cell: Cell, source: Source) -> Estimate:
         return Estimate(tests["p_wilcoxon" if metric == "p_holm" else metric], NO_DRAWS)
     if metric in ("auc_gain", "p_gain"):
         ours, theirs = (measure(results, each).metrics["video_auc"] for each in (source, cell.against[0]))
+        sources = measure(results, source).sources
         gain = Estimate(ours.value - theirs.value, ours.draws - theirs.draws)
-        return gain if metric == "auc_gain" else Estimate(_two_sided(gain.draws), NO_DRAWS)
+        return gain if metric == "auc_gain" else Estimate(_two_sided(gain.draws, sources), NO_DRAWS)
     return measure(results, source).metrics.get(metric) or Estimate(
         measure_boxes(results, source)[metric], NO_DRAWS
     )
 
 
-def _two_sided(gains: np.ndarray) -> float:
+def _two_sided(gains: np.ndarray, sources: int) -> float:
+    """A few sources that agree give draws that all agree, and yet no more evidence than a sign test has."""
     gains = gains[~np.isnan(gains)]
     if not len(gains):
         raise Unavailable("needs two source videos")
     rarer_side = min((gains <= 0).sum(), (gains >= 0).sum())
-    return min(2 * (rarer_side + 1) / (len(gains) + 1), 1)
+    return float(np.clip(2 * (rarer_side + 1) / (len(gains) + 1), 2.0 ** (1 - sources), 1))
 
 
 def _coverage(results: Results, sources: list[Source]) -> tuple[int, int] | None:
-    """A mean over methods counts the videos of all methods."""
+    """A mean over methods counts each real video once."""
     if not sources[0].test:
         return None
-    whole = measure(results, sources[0] if len(sources) == 1 else sources[0]._replace(method=""))
-    return (whole.scored, whole.listed) if whole.listed else None
+    if len(sources) == 1:
+        scored, listed = measure(results, sources[0]).scored, measure(results, sources[0]).listed
+    else:
+        scored, listed = (
+            len({video for source in sources for video in rows(source)["id"].unique()})
+            for rows in (results.scores, results.listed_for)
+        )
+    return (scored, listed) if listed else None

@@ -22,6 +22,7 @@ class Measurement(NamedTuple):
     frames: int = 0
     scored: int = 0  # videos
     listed: int = 0
+    sources: int = 0  # of the scored videos
     metrics: dict[str, Estimate] = {}
 
 
@@ -31,13 +32,13 @@ def measure(results: Results, source: Source) -> Measurement:
         return Measurement(obstacle)
     faces, listed = results.scores(source), results.listed_for(source)
     frames, videos = faces[faces["subject"]], video_scores(faces)
-    counts = len(frames), len(videos), len(listed)
-    if obstacle := lacking(frames, "val" if source.test == "val" else "test"):
+    counts = len(frames), len(videos), len(listed), _key(videos, "group").nunique()
+    sample = results.sample(source)
+    if obstacle := lacking(frames, sample.rule.split, sample.rule.scenes):
         return Measurement(
             "the file lacks these videos" if results.outside(source.run) else obstacle, *counts
         )
 
-    sample = results.sample(source)
     unscored = listed[~_key(listed, "id").isin(_key(videos, "id"))]
     if any(rule.may_skip_videos for rule in sample.rules.values()):
         unscored = unscored[unscored["status"] != "ok"]  # the rest were only not drawn

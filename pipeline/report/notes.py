@@ -76,12 +76,14 @@ def _on_runs(results: Results, table: Table) -> Iterator[str]:
 
 
 def _recipe(run: Run) -> str:
-    recipe, rule = run.recipe, next(iter(run.train.rules.values()))
+    recipe, rule = run.recipe, run.train.rule
+    share = recipe.pretrained_rate_share
+    slower = f" ({share * recipe.learning_rate:g} for the backbone)" if share != 1 else ""
     chosen_by = "mAP" if rule.scenes else "AUC"
     return (
-        f"{DETECTORS[run.protocol]}'s protocol: {OPTIMISERS[recipe.optimiser]} at {recipe.learning_rate:g}, "
-        f"{recipe.schedule} schedule, batch {recipe.batch_size}; the best of {recipe.epochs} epochs by "
-        f"validation {chosen_by}{_frames(rule, 'training ', len(run.train.rules))}."
+        f"{DETECTORS[run.protocol]}'s protocol: {OPTIMISERS[recipe.optimiser]} at {recipe.learning_rate:g}"
+        f"{slower}, {recipe.schedule} schedule, batch {recipe.batch_size}; the best of {recipe.epochs} epochs "
+        f"by validation {chosen_by}{_frames(rule, 'training ', len(run.train.rules))}."
     )
 
 
@@ -106,6 +108,8 @@ def _on_pictures(results: Results, samples: list[Sample]) -> Iterator[str]:
                 files = f"the dataset's {quality} files" if quality else "the videos as given"
                 encoded = f", re-encoded here with x264 at CRF {crf:g}" if videos["crf"].notna().any() else ""
                 yield f"{TITLES[name]} {rule.variant.upper()} is {files}{encoded}."
+            if rule.most:
+                yield f"{TITLES[name]} gave {results.drawn(sample, name):,} faces of its {rule.split} split."
             if rule.split == "test" and rule.most:
                 balance = "Test frames are balanced" if rule.balance == "trim" else "Test frames are capped"
                 limits = _frames(rule, "", len(sample.rules))

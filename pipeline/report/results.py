@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from ..files import read_json
 from ..formats import check_format
@@ -91,6 +92,9 @@ class Results:
 
     def about(self, dataset: str) -> dict[str, Any]:
         return read_json(self.cache / "shard" / dataset / "dataset.json")
+
+    def drawn(self, sample: Sample, dataset: str) -> int:
+        return pq.read_metadata(self.cache / "resample" / dataset / f"{sample.name}.parquet").num_rows
 
     def listed(self, sample: Sample) -> pd.DataFrame:
         """The videos that a sample is drawn from, whether or not they gave a face."""

@@ -8,6 +8,7 @@ from filelock import Timeout
 from joblib import cpu_count, delayed
 
 from ..console import console
+from ..imports import lasting
 from ..training.hardware import Hardware
 from ..workers import processes
 from .entry import Entry
@@ -50,7 +51,8 @@ def spread(
 ) -> None:
     """Do all the works, started in their order. Works that take times are done `alone`."""
     if works:
-        import torch
+        with lasting():
+            import torch
 
         places = slots(hardware, per_device, miniature, torch.cuda.device_count(), cpu_count())
         places = places[: 1 if alone else len(works)]
@@ -59,7 +61,9 @@ def spread(
 
 def _take_turns(works: Sequence[Work], slot: Slot, in_company: bool) -> None:
     """Take each work that nobody holds. Then wait for the others', in case one of them is killed."""
-    import torch
+    with lasting():
+        import torch
+        import torchvision  # noqa: F401 (the networks import it, and most of torch with it)
 
     if slot.threads:
         torch.set_num_threads(slot.threads)

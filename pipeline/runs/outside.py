@@ -30,7 +30,7 @@ VIDEO = ["dataset", "variant", "id"]
 def store_outside_scores(file: Path, wanted: Evaluation, cache: Path, out: Path) -> None:
     """Each test set keeps our videos and labels, and takes the file's own frames of them."""
     datasets = {name for test in wanted.tests.values() for name in test.sample.rules}
-    given, about = _identify(file, read_scores(file), datasets, cache), {}
+    given, about = _identify(file, read_scores(file), datasets, cache) if datasets else None, {}
     for name, test in wanted.tests.items():
         videos = rows_of(cache, test.sample)[[*VIDEO, "group", "label", "method", "split"]].drop_duplicates()
         scores = videos.merge(given, on=VIDEO).assign(track=0, subject=True)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from ..console import say
+from ..errors import Diverged
 from ..files import digest, link, read_json, write_json, write_text
 from ..sampling.draw import lacking, rows_digest
 from ..shards.columns import CHECKSUMS, SCENE, SCENE_BOX
@@ -13,6 +15,8 @@ from .entry import Entry
 from .images import images_of, rows_of
 from .work import NOT_TRAINED, PROVENANCE, Run
 
+DIVERGED = "diverged.txt"
+
 
 @dataclass(frozen=True)
 class Training:
@@ -20,7 +24,7 @@ class Training:
     cache: Path
     entry: Entry
     data: dict[str, dict[str, Any]]  # the count and the hash of the rows of train and val
-    obstacle: str  # why it cannot be trained
+    lacks: str  # what its data lacks
     build: Callable[[], Any]  # the untrained network
 
     @classmethod
@@ -29,14 +33,25 @@ class Training:
         seen = [CHECKSUMS[run.view], "label", *(SCENE_BOX if run.view == SCENE else ())]
         splits = {"train": rows_of(cache, run.train), "val": rows_of(cache, run.val)}
         data = {split: {"rows": len(rows), "hash": rows_digest(rows[seen])} for split, rows in splits.items()}
-        obstacle = lacking(splits["train"], "train") or lacking(splits["val"], "val")
-        return cls(run, cache, Entry(store / "runs" / digest(run.identity(), data)), data, obstacle, build)
+        lacks = lacking(splits["train"], "train", run.view == SCENE) or lacking(splits["val"], "val")
+        return cls(run, cache, Entry(store / "runs" / digest(run.identity(), data)), data, lacks, build)
+
+    @property
+    def obstacle(self) -> str:
+        """Why it cannot be trained, or nothing."""
+        return "its loss diverged" if (self.entry.folder / DIVERGED).exists() else self.lacks
 
     def do(self, hardware: Hardware) -> None:
-        if not (self.entry.folder / "run.json").exists():  # the trainer's last file
-            self._train(hardware)
-        if not self.entry.sealed:
+        """A run that diverges is remembered as such, and stops no other."""
+        if self.entry.sealed or self.obstacle:
+            return
+        try:
+            if not (self.entry.folder / "run.json").exists():  # the trainer's last file
+                self._train(hardware)
             self.entry.seal()
+        except Diverged as error:
+            write_text(self.entry.folder / DIVERGED, str(error))
+            say(f"Error: {error} To try again, delete {self.entry.folder} and run `dvc repro --force`.")
 
     def _train(self, hardware: Hardware) -> None:
         from ..training.trainer import train

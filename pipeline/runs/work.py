@@ -22,6 +22,11 @@ class Sample(Planned):
     name: str  # of its file in each dataset's `resample` folder
     rules: dict[str, Rule]  # by dataset
 
+    @property
+    def rule(self) -> Rule:
+        """The first dataset's. Those of a pool differ only in their caps."""
+        return next(iter(self.rules.values()))
+
 
 class Run(Planned):
     name: str

@@ -90,10 +90,11 @@ def _repeat_rarer(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([common, rare.iloc[np.arange(len(common)) % len(rare)]])
 
 
-def lacking(rows: pd.DataFrame, split: str) -> str:
+def lacking(rows: pd.DataFrame, split: str, scenes: bool = False) -> str:
     """Why these rows cannot tell real from fake, or nothing."""
     absent = [name for label, name in enumerate(("real", "fake")) if not (rows["label"] == label).any()]
-    return f"the {split} split has no {absent[0]} video with a usable face" if absent else ""
+    where = " in a whole frame (see frames.scenes)" if scenes else ""
+    return f"the {split} split has no {absent[0]} video with a usable face{where}" if absent else ""
 
 
 def rows_digest(rows: pd.DataFrame) -> str:

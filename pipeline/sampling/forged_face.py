@@ -56,6 +56,8 @@ def masked_faces(
     in_doubt = families.isin(family[centres.index])
     by_family = {original: group.to_dict() for original, group in centres.groupby(family)}
     for (_, original), rows in index[in_doubt].groupby([index["variant"], families]):
+        if rows["subject"].all():  # the choice of faces is in another variant, which has no say here
+            continue
         own_masks = by_family[original]
         real = rows[rows["id"] == original]
         persons = {fake: _tracks_under(real, mask) for fake, mask in own_masks.items()}

@@ -1,5 +1,6 @@
 """One optimiser step, the same on every device, and all the tensors that it changes."""
 
+import gc
 import math
 from collections.abc import Callable
 from copy import deepcopy
@@ -57,6 +58,8 @@ class Learner:
             torch._dynamo.config.recompile_limit = 64
             for module in getattr(self.network, "compile_targets", list)():
                 module.compile(dynamic=False)
+        gc.collect()
+        torch.cuda.empty_cache()  # or an earlier run's memory would count as taken
         free = torch.cuda.mem_get_info()[0] if self.runtime.cuda else 0
         reserve = torch.empty(int(VALIDATION_MEMORY * free), dtype=torch.uint8, device=self.runtime.device)
         self.run = halve_until_it_fits(attempt, self.micro_batch)

@@ -16,7 +16,7 @@ from torch import nn
 
 from ..console import progress, say
 from ..degradation.batched import to_floats
-from ..errors import InputError
+from ..errors import Diverged, InputError
 from ..evaluation.predict import Predictor
 from ..files import digest, write_json, write_text
 from .augment import jpeg_qualities
@@ -135,7 +135,7 @@ class Run:
         position = self.position
         if not math.isfinite(self.learner.loss_sums[0].item()):
             advice = " or the precision float32" if self.runtime.precision == "float16" else ""
-            raise InputError(
+            raise Diverged(
                 f"{self.title}: the loss became NaN or infinite by step {position.step:,}, "
                 f"in epoch {len(position.curves) + 1}. Try a lower learning_rate{advice}."
             )

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import models
-from pipeline.code import code_files
+from pipeline.code import code_digest, code_files
+from pipeline.files import digest
 from tests.plan.planning import plans
 from tests.support import CHECKOUT
 
@@ -50,4 +51,7 @@ def test_only_a_runs_own_code_retrains_it(tmp_path, file, addition, retrains):
     after = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
     )
-    assert (after.stdout.strip() != plans()["train/famdnet"]["runs"][0]["code"]) == retrains
+    assert (after.stdout.strip() != code_digest(*code)) == retrains
+    assert plans()["train/famdnet"]["runs"][0]["code"] == digest(
+        models.builder("famdnet"), code_digest(*code)
+    )

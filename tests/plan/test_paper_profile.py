@@ -116,7 +116,7 @@ def test_spectranet(planned):
     assert [sum(rule["most"][label] for rule in pool.values()) for label in (0, 1)] == [42_690, 219_470]
     assert all(rule["apart_from_test"] for rule in pool.values())
     assert (
-        sum(sum(planned[f"resample/{name}"]["samples"]["spectranet-test-hq"]["most"]) for name in pool)
+        sum(sum(planned[f"resample/{name}"]["samples"]["spectranet-test-hq-pool"]["most"]) for name in pool)
         == 3072
     )
 

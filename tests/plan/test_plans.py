@@ -148,3 +148,31 @@ def test_only_random_weights_are_whitened():
 def test_a_mistake_stops_the_plan(tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
         plans(tmp_path, profile="demo", **settings)
+
+
+def test_score_files_of_one_name_stay_apart(tmp_path):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "scores.csv").write_text(folder)
+    rows = plans(tmp_path, compare=["a/scores.csv", "b/scores.csv"])["report"]["tables"]["famdnet_t5"][
+        "rows"
+    ][-2:]
+    assert [row["label"] for row in rows] == ["a/scores.csv", "b/scores.csv"]
+    assert rows[0]["cells"][0]["repeats"] != rows[1]["cells"][0]["repeats"]
+
+
+def test_one_papers_detector_can_be_compared_under_anothers_protocol(tmp_path):
+    planned = plans(tmp_path, compare=["fmsi"], tables=["famdnet_t3", "fmsi_t3"])
+    assert set(runs_of(planned)) == {"famdnet-hq-seed0", "fmsi-lq-seed0", "fmsi-as-famdnet-hq-seed0"}
+
+
+def test_every_detector_that_is_trained_plain_has_its_validation_metrics():
+    assert len(plans(tables=["head_to_head"])["report"]["headline"]) == 4
+    assert plans(tables=["fmsi_f3"])["report"]["headline"] == {"fmsi": "fmsi-lq-seed0"}
+
+
+def test_a_table_names_just_the_settings_that_part_it_from_the_paper():
+    settings = {"train": {"epochs": 30}, "evaluate": {"blocks": 9, "bootstrap": 200}, "splits": {"seed": 4}}
+    tables = plans(profile="paper", **settings)["report"]["tables"]
+    assert tables["famdnet_t2"]["changed"] == []
+    assert tables["yolov9_arc_t3"]["changed"] == ["evaluate.blocks", "splits", "train.epochs"]

@@ -82,3 +82,11 @@ def test_a_mask_that_ends_before_a_cut_shows_the_same_person():
 def test_dfdc_trains_on_single_face_videos():
     index = pd.concat([faces("one", [0]), faces("two", [LEFT, RIGHT])], ignore_index=True)
     assert index[single_faces(index)]["id"].tolist() == ["one"] * 8
+
+
+def test_a_second_face_in_low_quality_has_no_say_in_high_quality():
+    videos = pd.DataFrame([("real", "", ""), ("fake", "real", "mask")], columns=["id", "original", "mask"])
+    parts = [faces("real", [LEFT]), faces("fake", [LEFT]), faces("real", [LEFT, RIGHT]).assign(variant="lq")]
+    index = pd.concat(parts, ignore_index=True)
+    chosen = masked_faces(index, videos, lambda paths: [[(0, RIGHT, -40)]] * len(paths))
+    assert chosen[index["variant"] == "hq"].all()

@@ -28,7 +28,7 @@ def test_an_experiment_retrains_only_famdnets_affected_runs(workspace):
     assert commands[0] == "dvc exp run -S model.n_filters=6"
     output, *_ = [workspace.run("bash", "-c", command) for command in commands]
     assert stages_run(output) == {"train@famdnet", "evaluate@famdnet", "report"}
-    assert workspace.trained - trained == 6  # the second seed, the low-quality control and four ablations
+    assert workspace.trained - trained == 5  # the second seed, the low-quality control, three ablations
     assert workspace.sheet("famdnet_t5").equals(table)
     assert workspace.sheet("famdnet_t3").index.tolist() == ["FAMDnet (n_filters=6)"]
     assert next(iter(workspace.metrics["famdnet"])) == "val_auc"
@@ -97,3 +97,10 @@ def test_compare_adds_a_timm_model_and_outside_scores(workspace):
     assert table["LQ AUC (%)"].iloc[-1] == pytest.approx(expected, abs=0.006)
     assert table["HQ AUC (%)"].iloc[-1] == "the file lacks these videos"
     assert workspace.sheet("fmsi_t4")["Trained on"].iloc[-2] == "FF++ LQ F2F"
+
+
+def test_a_run_that_diverges_stops_no_other(workspace):
+    workspace.set({"tables": ["spectranet_t1", "fmsi_t1"], "train.spectranet.learning_rate": 1e30})
+    assert "spectranet-hq-seed0: not trained, as its loss diverged" in workspace.run("dvc", "repro")
+    assert set(workspace.sheet("spectranet_t1")["AUC"]) == {"its loss diverged"}
+    assert workspace.sheet("fmsi_t1")["HQ AUC (%)"].between(0, 100).all()

@@ -26,7 +26,7 @@ RATE_SHARES = {"fmsi": 0.3}
 # The demo's 96 px is chosen for speed, and keeps too little of the face's detail for these two.
 OPTIONS = {
     "famdnet": {"input_size": 128, "dropout": 0},
-    # FMSI fine-tunes a pretrained ViT, and so does this. Masking is augmentation, and is off like the others'.
+    # FMSI fine-tunes a pretrained ViT, and so does this. Masking is off, like other augmentation.
     "fmsi": {
         "backbone": "vit_tiny_patch16_224.augreg_in21k_ft_in1k",
         "pretrained": True,
