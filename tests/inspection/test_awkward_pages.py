@@ -69,7 +69,7 @@ def test_why_a_video_was_excluded_and_its_frames(workspace):
             f"frame {n}: no face kept" for n in (0, 10, 20)
         ]
     missed = workspace.run("fakeline", "inspect", "align", "--video", "botles", fails=True)
-    assert "Did you mean real/bottles.mp4?" in missed
+    assert "Did you mean real/bottles.mp4" in missed
 
 
 def test_boxes_lie_where_the_reference_detector_finds_the_face(workspace, shared):

@@ -11,7 +11,6 @@ from ...evaluation.ranking import auc
 from ...pages.charts import CLASSES
 from ...papers.declaration import DETECTORS
 from ...parquet import read_table
-from ...sampling.draw import lacking
 from ...upkeep.text import counted
 from ..cases import faces_of
 from ..page import Page, Shot, take_turns
@@ -75,7 +74,7 @@ def show(page: Page, request: Request) -> None:
 def _summarise(frames: pd.DataFrame) -> dict[str, Any]:
     labels, flagged = frames["label"], frames["score"] > THRESHOLD
     area = auc(labels, frames["score"])
-    if lacking(frames, ""):
+    if labels.nunique() < 2:
         finding = "it lacks real or fake frames"
     elif flagged.nunique() == 1:
         finding = f"every frame is taken for {CLASSES[int(flagged.iloc[0])]}; AUC {area:.3f}"

@@ -8,7 +8,6 @@ import pandas as pd
 
 from ...pages.charts import CLASSES
 from ...parquet import read_table
-from ...sampling.draw import lacking
 from ...upkeep.text import counted
 from ..page import Page
 from ..pictures import spread_rows, thumbnails
@@ -24,17 +23,18 @@ MOST_PICTURED = 2  # samples
 
 def overview(page: Page, data: Data, request: Request) -> None:
     rules = (data.stored.plan(f"resample/{data.name}") or {"samples": {}})["samples"]
-    balances, problems = [], []
+    balances = []
     pictured: dict[str, list[tuple[int, pd.DataFrame]]] = {}
     training = {name for name, rule in rules.items() if rule["split"] == "train"}
     for file in sorted(_files(data, request), key=lambda file: file.stem not in training):
         rows = read_table(file, "sample", [*FACE, "label", "shard", "row"])
         rule: dict[str, Any] = rules.get(file.stem, {})
-        if problem := lacking(rows, rule.get("split", "sample's")):
-            problems.append(f"{file.stem}: {problem}.")
+        counts = {name: (rows["label"] == label).sum() for label, name in enumerate(CLASSES)}
+        if absent := [name for name in counts if not counts[name]]:
+            page.warn(f"{file.stem} has no {' or '.join(absent)} rows.")
         balances.append(
             {"sample": file.stem, "seed": rule.get("seed")}
-            | {name: (rows["label"] == label).sum() for label, name in enumerate(CLASSES)}
+            | counts
             | {"repeats": rows.duplicated(FACE).sum(), "videos": rows["id"].nunique()}
         )
         if len(pictured) < MOST_PICTURED:
@@ -42,8 +42,6 @@ def overview(page: Page, data: Data, request: Request) -> None:
     if not balances:
         page.say("These runs draw nothing from it.")
         return
-    for problem in problems:
-        page.warn(problem)
     page.say(f"{counted(len(balances), 'sample')}. Repeats are rows drawn again, to balance the classes.")
     page.table(pd.DataFrame(balances).convert_dtypes(), bars=True, most=len(balances))
     if data.has("shard"):
