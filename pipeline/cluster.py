@@ -40,12 +40,12 @@ class Cluster:
             self.client = Client(address, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
-        self.launch = launch
         written, *read = (path.absolute() for path in shared)
         # A copy of the folder would lack this mark.
         marks, mark = written / ".cluster-runs", uuid.uuid4().hex
         Memo(marks)[mark] = True
-        self.check = pickle.dumps(partial(_check_worker, marks, mark, read, code_digest(CODE)))
+        check = pickle.dumps(partial(_check_worker, marks, mark, read, code_digest(CODE)))
+        self.new_guard = cloudpickle.dumps(partial(guard.Guard, launch, check))
         cores = sum(self.client.nthreads().values())
         say(f"Dask at {address}: " + (f"{cores:,} threads so far." if cores else "waiting for workers."))
 
@@ -57,14 +57,14 @@ class Cluster:
         return Parallel(IN_FLIGHT, backend, "generator_unordered", pre_dispatch=IN_FLIGHT, batch_size=1)
 
     def task(self) -> Callable[[int, bytes], tuple[int, guard.Reply]]:
-        launch, check, new_guard = self.launch, self.check, guard.Guard
+        new_guard = self.new_guard
 
         def crop(position: int, request: bytes) -> tuple[int, guard.Reply]:  # a closure travels by value
             state = vars(threading.current_thread())
-            if "guard" not in state or state["guard"].check != check:
+            if state.get("new_guard") != new_guard:
                 if "guard" in state:
                     state["guard"].close()
-                state["guard"] = new_guard(launch, check)
+                state.update(new_guard=new_guard, guard=pickle.loads(new_guard)())
             try:
                 return position, state["guard"].call(request)
             except OSError as error:
@@ -85,13 +85,13 @@ class _Backend(ParallelBackendBase):
 
     def __init__(self, client: Any) -> None:
         super().__init__()
-        self.client = client
+        self.executor = client.get_executor(pure=False)  # fetches results in batches, without blocking
 
     def effective_n_jobs(self, n_jobs: int) -> int:
         return n_jobs
 
     def submit(self, func: Callable[[], Any], callback: Any = None) -> Any:
-        future = self.client.submit(func, key=f"fakeline-{uuid.uuid4().hex}")
+        future = self.executor.submit(func)
         future.add_done_callback(callback)
         return future
 

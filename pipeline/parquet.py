@@ -7,14 +7,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .errors import InputError
-from .files import atomic
+from .files import atomic, digest
 from .formats import check_format, format_tag
 
 
 def write_table(path: Path, kind: str, rows: pd.DataFrame) -> None:
     table = pa.Table.from_pandas(rows, preserve_index=False)
     with atomic(path) as temporary:
-        tagged = table.replace_schema_metadata({"format": format_tag(kind)})
+        tagged = table.replace_schema_metadata(
+            {"format": format_tag(kind), "names": digest(table.column_names)}
+        )
         pq.write_table(tagged, temporary, compression="zstd", write_page_checksum=True)
 
 
@@ -23,5 +25,9 @@ def read_table(path: Path, kind: str, columns: list[str] | None = None) -> pd.Da
         table = pq.ParquetFile(path, page_checksum_verification=True).read(columns)
     except (OSError, ValueError, pa.ArrowException) as error:
         raise InputError(f"{path} cannot be read: {error}") from error
-    check_format(path, kind, (table.schema.metadata or {}).get(b"format", b"").decode(errors="replace"))
+    metadata = {key: value.decode(errors="replace") for key, value in (table.schema.metadata or {}).items()}
+    check_format(path, kind, metadata.get(b"format"))
+    # Parquet's checksums cover the values, but not the columns' names.
+    if b"names" in metadata and metadata[b"names"] != digest(table.column_names):
+        raise InputError(f"{path} cannot be read: the names of its columns are damaged.")
     return table.to_pandas()

@@ -4,9 +4,9 @@ It stays on the CPU, where a window takes about a millisecond and a worker needs
 """
 
 import hashlib
+import os
 from pathlib import Path
 
-import onnxruntime
 from filelock import FileLock
 from platformdirs import user_cache_path
 
@@ -15,6 +15,9 @@ from .retinaface import RetinaFace
 
 
 def load(checkpoint: Path) -> RetinaFace:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it reports to Microsoft unless told before it starts
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(_converted(checkpoint), options, ["CPUExecutionProvider"])

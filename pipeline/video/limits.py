@@ -5,6 +5,7 @@ from ..errors import VideoError
 SIDE = 16_384
 VIDEO_PIXELS = 8192 * 8192
 IMAGE_PIXELS = 2 * VIDEO_PIXELS
+MOST_STRETCH = 16  # of a pixel, either way
 FRAMES = 1_000_000
 IMAGE_BYTES = 512 * 2**20
 

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Interpolation
 
-from .limits import check_size
+from ..errors import VideoError
+from .limits import MOST_STRETCH, check_size
 
 PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (420, 422, 444)}
 # The weights of red and blue in luma, by FFmpeg's colour space number. Like FFmpeg, take BT.601 otherwise.
@@ -58,6 +59,8 @@ class Picture:
     def from_frame(cls, frame: av.VideoFrame, pixel_aspect: Fraction | None = None) -> "Picture":
         to_display, width, height = _display_geometry(frame, float(pixel_aspect or 1))
         check_size(width, height)  # which a pixel aspect can stretch
+        if not (min(width, height) and 1 / MOST_STRETCH <= (pixel_aspect or 1) <= MOST_STRETCH):
+            raise VideoError("damaged", "its header gives the pixels an impossible shape")
         if frame.format.name in PLANAR:
             full_range = frame.color_range == ColorRange.JPEG or "j" in frame.format.name
             to_rgb = _yuv_to_rgb(frame.colorspace, full_range)

@@ -17,7 +17,7 @@ from pipeline.shards.export import export_crops
 from pipeline.video.selection import Selection
 from pipeline.video.source import Source
 from tests.datasets.trees import catalog, put_tar
-from tests.support import CHECKOUT
+from tests.support import CHECKOUT, fakeline
 
 SCRIPTS = {
     "concat": "ffconcat version 1.0\nfile {}\n",
@@ -90,3 +90,13 @@ def test_face_weights_run_no_pickled_code(tmp_path, name):
     with pytest.raises(InputError, match="cannot be loaded from"):
         DetectorChoice(name, tmp_path / "weights.pth").load()
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.slow
+def test_onnx_runtime_keeps_no_telemetry(shared, retinaface, tmp_path):
+    """With it on, it makes a device identifier and a queue of events under the user's cache folder."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
+    environment |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / ".cache")}
+    arguments = (shared / "clips/grid/bbaf2n.mpg", tmp_path / "out", "--weights", retinaface.weights)
+    assert fakeline("extract", *arguments, env=environment).returncode == 0
+    assert not list(tmp_path.rglob("*onnxruntime*"))

@@ -101,11 +101,11 @@ def test_a_missing_part_a_swapped_part_and_an_altered_index_are_named(made):
     problems = " ".join(check_folder(made.out))
     assert f"{made.part.name} is damaged: it is missing" in problems
     assert f"{other.name} is damaged: its 320 images are not those that the index names" in problems
-    index = bytearray((made.out / "index.parquet").read_bytes())
-    index[index.index(made.index["crc_320"].to_numpy().tobytes())] ^= 1
-    (made.out / "index.parquet").write_bytes(index)
-    [problem] = check_folder(made.out)
-    assert "index.parquet cannot be read" in problem
+    whole = (made.out / "index.parquet").read_bytes()
+    for old in (made.index["crc_320"].to_numpy().tobytes(), b"mouth_l_y"):
+        (made.out / "index.parquet").write_bytes(whole.replace(old, b"?" + old[1:]))
+        [problem] = check_folder(made.out)
+        assert "index.parquet cannot be read" in problem
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,12 @@ def test_too_large_a_frame(capped, tmp_path, name, content):
         capped(read_all, Source(tmp_path / name, "image" if "png" in name else "video"))
 
 
+def test_pixels_of_an_absurd_shape(capped, tmp_path):
+    (tmp_path / "thin.y4m").write_bytes(b"YUV4MPEG2 W16 H16 F25:1 A1:17 C420\nFRAME\n" + bytes(384))
+    with pytest.raises(VideoError, match="an impossible shape"):
+        capped(read_all, Source(tmp_path / "thin.y4m"))
+
+
 @pytest.mark.slow
 def test_too_many_frames(capped, tmp_path):
     (tmp_path / "long.y4m").write_bytes(b"YUV4MPEG2 W2 H2 F25:1 C420\n" + b"FRAME\n......" * 1_000_001)
