@@ -68,7 +68,7 @@ class Cluster:
             try:
                 return position, state["guard"].call(request)
             except OSError as error:
-                raise OSError(f"On {socket.gethostname()}: {error} {ADVICE}") from None
+                raise OSError(f"On {socket.gethostname()}: {error}. {ADVICE}") from None
 
         crop.__annotations__ = {}  # they would be pickled too
         return crop

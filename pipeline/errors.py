@@ -4,6 +4,7 @@ import errno
 from pathlib import Path
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+PASSING = "failed"  # a video's status after a fault that may pass, and so is not remembered
 
 
 class InputError(Exception):

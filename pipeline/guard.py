@@ -100,7 +100,7 @@ class Guard:
         if not used:
             greeting = self._exchange(self.check)
             if isinstance(greeting, str):
-                raise OSError(f"A worker could not start: {greeting}.")
+                raise OSError(f"A worker could not start: {greeting}")
             if greeting != pickle.dumps((None, None)):
                 return greeting
             self.ready = True

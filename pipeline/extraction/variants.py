@@ -8,9 +8,10 @@ import pandas as pd
 
 from ..code import code_digest
 from ..degradation.kinds import code_of
+from ..errors import PASSING
 from ..files import digest
 from ..shards.dataset import SHARDS, Dataset
-from ..shards.faults import PASSING, ask_for_retry
+from ..shards.faults import ask_for_retry
 from ..shards.space import estimate_bytes
 from ..shards.spool import Job
 from ..shards.store import CropStore

@@ -7,11 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from ..console import say
-from ..errors import InputError
+from ..errors import PASSING, InputError
 from ..files import link
 from ..parquet import read_table, write_table
 from .damage import check_rows
-from .faults import PASSING
 
 SHARDS = "shards"
 # What a crop's row repeats of its video's, where the videos have it.

@@ -2,15 +2,12 @@
 
 import uuid
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from ..errors import InputError
 from ..files import write_text
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-PASSING = "failed"  # the status of a fault that is not remembered
 NOT_FAILURES = ("ok", "no_face", "missing")
 FEWEST = 20  # a share is taken of at least this many videos, so that one bad file stops no tiny dataset
 
@@ -20,7 +17,7 @@ def ask_for_retry(store: Path, dataset: str) -> None:
     write_text(store / "retry" / dataset, uuid.uuid4().hex)
 
 
-def check_failures(videos: "pd.DataFrame", title: str, max_failed: float) -> None:
+def check_failures(videos: pd.DataFrame, title: str, max_failed: float) -> None:
     """Raise if too many of the videos that are there cannot be read."""
     present = (videos["status"] != "missing").sum()
     failed = videos[~videos["status"].isin(NOT_FAILURES)]

@@ -12,9 +12,8 @@ from typing import Any, BinaryIO, Protocol
 import cv2
 import numpy as np
 
-from ..errors import DamageError, InputError, VideoError
+from ..errors import PASSING, DamageError, InputError, VideoError
 from ..files import atomic, scratch
-from .faults import PASSING
 from .part import checksum, encode_image
 
 Span = tuple[int, int, int]  # where an image starts in the spool, its length and its CRC-32

@@ -11,11 +11,10 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from ..console import progress, say
-from ..errors import DamageError
+from ..errors import PASSING, DamageError
 from ..files import sweep
 from ..workers import Lost, Pool
 from .damage import Parts
-from .faults import PASSING
 from .packing import CONTENTS, pack, read_contents, unnest
 from .space import require_space
 from .spool import Job, Outcome, check_spool, run_job

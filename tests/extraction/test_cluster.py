@@ -123,3 +123,13 @@ def test_a_worker_without_the_shared_folder_is_named(dask, tmp_path):
     dask.add_worker(prefix=with_small_disk(tmp_path / "store", "1m"))
     with pytest.raises(InputError, match=f"does not see this machine's {tmp_path}/store"):
         complete(dask, tmp_path / "store", jobs_in(tmp_path, [1]))
+
+
+def test_a_worker_with_other_code_or_without_this_python_is_named(dask, tmp_path, monkeypatch):
+    dask.add_worker()
+    monkeypatch.setattr("pipeline.cluster.code_digest", lambda _: "before an edit")
+    with pytest.raises(InputError, match="finds other code"):
+        complete(dask, tmp_path, jobs_in(tmp_path, [1]))
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
+    with pytest.raises(OSError, match=f"On .*{tmp_path}/python.* under the same paths"):
+        complete(dask, tmp_path, jobs_in(tmp_path, [1]))

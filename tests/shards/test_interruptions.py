@@ -38,6 +38,16 @@ with Pool(1) as pool:
 [part] = store.folder.glob("*.h5")
 check_part(part)
 """
+SQUEEZES = """
+from pipeline.errors import InputError
+from pipeline.shards.part import write_part
+for free in range(0, 100_000, 8192):
+    (folder / "ballast").write_bytes(bytes(2**20 - free))
+    try:
+        write_part(folder / "part.h5", {"320": [200_000]}, {"320": [bytes(200_000)]}, bytes(20_000))
+    except InputError as error:
+        print(error, file=sys.stderr)
+"""
 SLEEPS = """
 import sys, time
 from pathlib import Path
@@ -89,3 +99,11 @@ def test_a_full_disk_is_said_plainly_and_the_run_continues_once_there_is_room(tm
     assert f"Error: The disk of {tmp_path}/disk/store" in printed
     assert "Traceback" not in printed
     assert started(tmp_path) == begun
+
+
+@pytest.mark.slow
+def test_the_disk_may_fill_within_hdf5s_own_records(tmp_path):
+    run = python(PRELUDE + SQUEEZES, tmp_path, prefix=with_small_disk(tmp_path, "1m"))
+    message = f"The disk of {tmp_path} is full. Free some space and run the same command to continue.\n"
+    assert run.communicate()[1] == message * 13
+    assert run.returncode == 0
