@@ -118,6 +118,10 @@ def _verify_folder(folder: Path, repair: bool) -> tuple[list[str], str]:
     from pipeline.shards.store import CropStore
     from pipeline.shards.verify import check_folder, check_store
 
+    if not (folder / SHARDS).is_dir() and not (folder / "index.parquet").exists():
+        raise InputError(
+            f"{folder} is not a shard folder. To check a workspace, run `fakeline verify` in it."
+        )
     problems = check_folder(folder)
     if not CropStore(folder / SHARDS).spools.exists():
         return problems, (

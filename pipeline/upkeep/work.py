@@ -48,7 +48,7 @@ def _hashing(forecast: Forecast) -> Work:
         notes.append(
             "Files that are not hashed yet count as new, even if they were only moved. Hashing is not timed."
         )
-    return Work(f"hash {counted(unhashed, 'file')}" if unhashed else "", notes=notes)
+    return Work(f"hash {counted(unhashed, 'video')}" if unhashed else "", notes=notes)
 
 
 def _cropping(forecast: Forecast, dataset: str, high_quality: bool) -> Work:

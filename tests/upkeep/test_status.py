@@ -49,7 +49,7 @@ def test_a_first_run_is_estimated_by_the_stated_rates_without_hashing(tmp_path):
         tmp_path / "scratch",
     )
     lines = [" ".join(line.split()) for line in status_lines(forecast)]
-    assert "catalog not run yet hash 40 files" in lines
+    assert "catalog not run yet hash 40 videos" in lines
     # By docs/datasets.md: 40 × (1,000 × 3 ms + 100 × 15 ms), and 40 × (100 × 170 kB + 10 × 250 kB).
     assert "align@own not run yet crop 40 of 40 videos 3.0 min 780.0 MB" in lines
     # 2 runs × 100 epochs × 25,600 images at 1,038 a second, and 2 × 41 million float32 weights.
