@@ -22,12 +22,13 @@ def write_table(path: Path, kind: str, rows: pd.DataFrame) -> None:
 
 def read_table(path: Path, kind: str, columns: list[str] | None = None) -> pd.DataFrame:
     try:
-        table = pq.ParquetFile(path, page_checksum_verification=True).read(columns)
+        file = pq.ParquetFile(path, page_checksum_verification=True)
+        table = file.read(columns)
     except (OSError, ValueError, pa.ArrowException) as error:
         raise InputError(f"{path} cannot be read: {error}") from error
     metadata = {key: value.decode(errors="replace") for key, value in (table.schema.metadata or {}).items()}
     check_format(path, kind, metadata.get(b"format"))
     # Parquet's checksums cover the values, but not the columns' names.
-    if b"names" in metadata and metadata[b"names"] != digest(table.column_names):
+    if b"names" in metadata and metadata[b"names"] != digest(file.schema_arrow.names):
         raise InputError(f"{path} cannot be read: the names of its columns are damaged.")
     return table.to_pandas()
