@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +54,10 @@ class Entry:
         with self.held():
             if self.sealed and (damage := self.damage()):
                 aside = self.folder.rename(f"{self.folder}.damaged-{uuid.uuid4().hex[:6]}")
+                for file in aside.iterdir():  # DVC would trust its link to it, and put the damage back
+                    with suppress(OSError):
+                        file.chmod(0o644)
+                        file.touch()
                 say(f"{damage} Its folder is now {aside.name}, and will be made again.")
         return self.sealed
 

@@ -212,3 +212,11 @@ def test_a_damaged_run_shard_and_table_are_named_and_rebuilt(workspace):
     assert "No problems" in workspace.run("fakeline", "verify")
     assert "damaged work that was set aside" in workspace.run("fakeline", "prune", "--delete")
     assert not [*workspace.folder.glob("cache/store/**/*.damaged*")]
+
+
+def test_dvc_does_not_put_back_the_damage_that_a_stage_has_mended_by_itself(workspace):
+    weights = workspace.folder / "cache/train/spectranet/spectranet-hq-seed0/weights.safetensors"
+    whole = weights.read_bytes()
+    flip_a_bit(weights, len(whole) // 2)
+    assert "1 of 2 runs to train" in workspace.run("dvc", "repro", "--force", "-s", "train@spectranet")
+    assert weights.read_bytes() == whole
