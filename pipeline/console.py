@@ -11,8 +11,13 @@ from .errors import DISK_FULL, InputError, disk_full
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
+def printable(line: str) -> str:
+    """With escapes for control characters, so that a file's name cannot steer the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+
+
 def say(message: str) -> None:
-    console.print("".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message))
+    console.print("\n".join(map(printable, message.split("\n"))))
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pipeline.files import write_json
 from pipeline.plan.params import load_settings
 from pipeline.plan.stages import plan_stages
 from pipeline.plan.workspace import Workspace
+from pipeline.shards.verify import check_store
 
 from .stage import CACHE, SETTINGS
 
@@ -18,6 +19,8 @@ def plan() -> None:
     if not workspace.synthetic:
         for name, root in workspace.roots.items():
             check_root(name, root)  # here, before DVC clears any other stage's output
+    for problem in check_store(workspace.store, repair=True, quick=True):  # so that the plans mend it
+        say(problem)
     for name, content in plan_stages(workspace, models).items():
         write_json(CACHE / "plan" / f"{name}.json", content)
     write_json(SETTINGS, workspace.settings.model_dump())

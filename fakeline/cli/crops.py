@@ -22,6 +22,9 @@ def extract(
     scenes: Annotated[int, typer.Option(min=0, help="Whole frames to keep per video, at 640 px.")] = 0,
     decoder: Annotated[Literal["av", "decord"], typer.Option(help="The video decoder.")] = "av",
     jobs: Jobs = None,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address, to crop there.")] = None,
+    stall_seconds: Annotated[float, typer.Option(min=1, help="Give up a video that gives no frame.")] = 300,
+    space_check: Annotated[bool, typer.Option(help="Refuse a job that plainly will not fit.")] = True,
 ) -> None:
     """Crop aligned faces at 320 and 224 px into lossless shards."""
     from pipeline.extraction import folder
@@ -35,7 +38,16 @@ def extract(
         all_faces=faces == "all",
         scenes=scenes,
     )
-    folder.extract(src, out, settings, jobs or -1).summarise(str(out))
+    cropped = folder.extract(
+        src,
+        out,
+        settings,
+        jobs or -1,
+        stall_seconds=stall_seconds,
+        scheduler=scheduler,
+        check_space=space_check,
+    )
+    cropped.summarise(str(out))
 
 
 def export(

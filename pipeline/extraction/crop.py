@@ -16,6 +16,7 @@ from ..faces.subjects import Track, find_subject
 from ..faces.tracking import TrackedFrame, track_faces
 from ..shards.columns import BOX, LANDMARKS, SCENE, SCENE_BOX, SCENE_SIZE, SIZES, TRANSFORMS
 from ..shards.spool import Outcome, Spool
+from ..video.ahead import ahead
 from ..video.encode import write_like_ffpp
 from ..video.picture import letterbox
 from ..video.selection import Selection
@@ -48,7 +49,8 @@ class CropJob:
         with self._open(spool) as reader:
             proposed = settings.selection.frames(reader.count)
             scenes = {proposed[i] for i in Selection(budget=settings.scenes).frames(len(proposed))}
-            for frame in track_faces(reader.pictures(settings.selection), settings.detector.load()):
+            detector = settings.detector.load()
+            for frame in track_faces(ahead(reader.pictures(settings.selection)), detector):
                 chosen += 1
                 crops = [_crop(frame, track, settings.margin, spool) for track in sorted(frame.faces)]
                 if crops and frame.number in scenes:

@@ -62,7 +62,7 @@ class VariantMaker:
             key = digest(video.hash or video.id, recipe, crf, own.scenes)
             expected = estimate_bytes(video.chosen, own.scenes)
             jobs.append(CropJob(key, video.bytes + 1, source, own, crf, expected))
-        return self._complete(variant, videos, jobs, recipe)
+        return self.complete(variant, videos, jobs, recipe)
 
     def degrade(
         self,
@@ -91,12 +91,15 @@ class VariantMaker:
             )
             for key, crops in zip(usable["key"], usable["crops"], strict=True)
         ]
-        degraded = self._complete(variant, usable, jobs, recipe)
+        degraded = self.complete(variant, usable, jobs, recipe)
         excluded = videos[videos["status"] != "ok"].assign(variant=variant)
         return Dataset(pd.concat([degraded.videos, excluded]).sort_values("id"), degraded.index)
 
-    def _complete(self, variant: str, videos: pd.DataFrame, jobs: Sequence[Job], recipe: object) -> Dataset:
-        folder = self.store / "crops" / self.dataset / digest(recipe)
+    def folder_of(self, recipe: object) -> Path:
+        return self.store / "crops" / self.dataset / digest(recipe)
+
+    def complete(self, variant: str, videos: pd.DataFrame, jobs: Sequence[Job], recipe: object) -> Dataset:
+        folder = self.folder_of(recipe)
         listed = videos[LISTED].assign(
             variant=variant, key=pd.Series([job.key for job in jobs], videos.index, "str")
         )

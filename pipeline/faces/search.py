@@ -40,4 +40,4 @@ def _look(
     detector: Detector, picture: Picture, matrix: np.ndarray, size: tuple[int, int], smallest: int = 20
 ) -> list[Face]:
     back = np.linalg.inv(matrix)
-    return [face.moved(back) for face in detector.detect(picture.warp_extended(matrix, size), smallest)]
+    return [face.moved(back) for face in detector.detect(picture.glance(matrix, size), smallest)]

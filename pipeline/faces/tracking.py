@@ -9,6 +9,7 @@ import numpy as np
 from ..video.picture import Picture
 from .detection import Detector, Face
 from .search import look_near, search, search_harder
+from .subjects import PERSISTENT
 
 SEARCH_EVERY = 10  # chosen frames. A face found then is followed backwards, so none of its frames is missed
 START_SCORE = 0.8  # to start a track; any detection continues one
@@ -42,12 +43,16 @@ class Tracker:
         self.detector = detector
         self.recent: deque[TrackedFrame] = deque()  # the frames that may still gain faces
         self.tracks = 0
+        self.skipped = 0  # frames since the last search, while there are no faces
 
     def add(self, frame: TrackedFrame, scheduled: bool) -> None:
         known = self.recent[-1].faces if self.recent else {}
         self.recent.append(frame)
         followed = [self._follow(frame, track, face) for track, face in known.items()]
-        if scheduled or not followed or not all(followed):
+        # After a long stretch without faces, look only as often as it takes to find every persistent one.
+        deserted = len(self.recent) == SEARCH_EVERY and not any(seen.faces for seen in self.recent)
+        self.skipped = (self.skipped + 1) % PERSISTENT if deserted and not scheduled else 0
+        if scheduled or not (self.skipped or (followed and all(followed))):
             self.start_tracks(search(self.detector, frame.picture))
         if (scheduled or known) and not frame.faces:
             self.start_tracks(search_harder(self.detector, frame.picture))

@@ -60,7 +60,7 @@ def decode(wish: Wish) -> Footage:
         for number, picture in reader.pictures(Exactly(numbers=tuple(wanted))):
             scale = wish.longest / max(picture.width, picture.height)
             size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
-            stills[number] = Still(picture.warp_extended(scaling(scale, scale), size), scale)
+            stills[number] = Still(picture.warp(scaling(scale, scale), size), scale)
             if number == wanted[-1]:
                 break
     except VideoError as error:

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Column
 from rich.table import Table as Grid
 
+from ..console import printable
 from .page import Heading, Note, Page, Table
 
 MOST_ROWS = 15
@@ -18,7 +19,7 @@ def print_page(page: Page) -> None:
         console.width = 10_000  # a line per row, for grep
 
     def line(text: str, style: str = "") -> None:
-        console.print(_plain(text), style=style, soft_wrap=True)
+        console.print(printable(text), style=style, soft_wrap=True)
 
     for caveat in page.caveats:
         line(caveat, "bold yellow")
@@ -43,15 +44,10 @@ def print_page(page: Page) -> None:
 
 def _grid(table: Table) -> Grid:
     columns = (
-        Column(_plain(name), justify="right" if numeric else "left", overflow="fold")
+        Column(printable(name), justify="right" if numeric else "left", overflow="fold")
         for name, numeric in zip(table.header, table.numeric, strict=True)
     )
     grid = Grid(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in table.rows[:MOST_ROWS]:
-        grid.add_row(*map(_plain, row))
+        grid.add_row(*map(printable, row))
     return grid
-
-
-def _plain(text: str) -> str:
-    """A file's name must not steer the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -80,6 +80,7 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, Rule]) -> di
         "crops": crops,
         "scene_splits": list(SPLITS) if whole else ["test"],
         "retry": workspace.faults(name),
+        "max_failed": settings.frames.max_failed,
     }
 
     wanted = {(rule.variant, rule.split) for rule in rules.values()}

@@ -114,7 +114,7 @@ def _draw(picture: Picture, marks: list[Mark], caption: str) -> np.ndarray:
     width, height = (
         2 * max(round(side * zoom / 2), 1) for side in (picture.width, picture.height)
     )  # for 4:2:0
-    image = picture.warp_extended(scaling(zoom, zoom), (width, height))
+    image = picture.warp(scaling(zoom, zoom), (width, height))
     size = width / NARROWEST / 2
     line, stroke = 2 * round(20 * size), max(1, round(1.4 * size))
 

@@ -10,6 +10,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from .. import console
 from ..evaluation.metrics import THRESHOLD
 from ..shards.columns import BOX
 from ..spreadsheet import to_csv
@@ -26,8 +27,7 @@ COLUMNS = {
 
 def printable(path: Path) -> str:
     """The path, with escapes for control characters and for bytes that are not UTF-8."""
-    name = os.fsencode(path).decode(errors="backslashreplace")
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)
+    return console.printable(os.fsencode(path).decode(errors="backslashreplace"))
 
 
 def print_table(predictions: Sequence[Prediction], run: Run, per: str) -> None:
@@ -40,11 +40,11 @@ def print_table(predictions: Sequence[Prediction], run: Run, per: str) -> None:
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         table.add_row(*(_shown(name, row.get(name)) for name in names))
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 10_000  # a line per row, for grep
-    console.print(table)
-    console.print(f"\nScores are {run.about['model']}'s probability of fake. {run.caveat}", soft_wrap=True)
+    terminal = Console(markup=False, highlight=False, emoji=False)
+    if not terminal.is_terminal:
+        terminal.width = 10_000  # a line per row, for grep
+    terminal.print(table)
+    terminal.print(f"\nScores are {run.about['model']}'s probability of fake. {run.caveat}", soft_wrap=True)
 
 
 def as_csv(predictions: Sequence[Prediction], run: Run, per: str) -> str:

@@ -82,8 +82,8 @@ def _recipe(run: Run) -> str:
     chosen_by = "mAP" if rule.scenes else "AUC"
     return (
         f"{DETECTORS[run.protocol]}'s protocol: {OPTIMISERS[recipe.optimiser]} at {recipe.learning_rate:g}"
-        f"{slower}, {recipe.schedule} schedule, batch {recipe.batch_size}; the best of {recipe.epochs} epochs "
-        f"by validation {chosen_by}{_frames(rule, 'training ', len(run.train.rules))}."
+        f"{slower}, {recipe.schedule} schedule, batch {recipe.batch_size}; the best of {recipe.epochs} "
+        f"epochs by validation {chosen_by}{_frames(rule, 'training ', len(run.train.rules))}."
     )
 
 

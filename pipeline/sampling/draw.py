@@ -35,14 +35,16 @@ INDEX_COLUMNS = [*COLUMNS, "trainable", "faces"]  # all that drawing reads
 
 def draw_sample(index: pd.DataFrame, videos: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     """The chosen frames, with the face to learn from (train), the subject (val) or every face (test)."""
-    rows = _with_luck(index.loc[_eligible(index, videos, rule), COLUMNS], rule)
+    # Only numbers are shuffled about: an index can have ten million rows.
+    eligible = np.flatnonzero(_eligible(index, videos, rule))
+    rows = _with_luck(index[["id", "label", "frame", "track"]].iloc[eligible].assign(position=eligible), rule)
     if rule.frames_per_video:
         rows = rows[rows["turn"] <= rule.frames_per_video]
     if rule.most or rule.balance == "trim":
         rows = _limit(rows, rule)
     if rule.balance == "repeat":
         rows = _repeat_rarer(rows)
-    return rows.sort_values(["video", "frame", "track"], ignore_index=True)[COLUMNS]
+    return index[COLUMNS].iloc[_sorted(rows, "video", "frame", "track")["position"]].reset_index(drop=True)
 
 
 def _eligible(index: pd.DataFrame, videos: pd.DataFrame, rule: Rule) -> pd.Series:
@@ -65,15 +67,22 @@ def _with_luck(rows: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     video, names = rows["id"].factorize(sort=True)
     frame = rows["frame"].to_numpy(np.uint64)
     salt = pd.util.hash_array(names.to_numpy(object), hash_key=f"{rule.seed:016}")
-    rows = rows.assign(video=video, luck=pd.util.hash_array(salt[video] + frame) >> np.uint64(12))
+    rows = rows.drop(columns="id").assign(
+        video=video, luck=pd.util.hash_array(salt[video] + frame) >> np.uint64(12)
+    )
     if rule.every > 1:
         rows = rows[rows["frame"] == rows.groupby([video, frame // rule.every])["frame"].transform("min")]
-    return rows.assign(turn=rows.groupby("video")["luck"].rank(method="dense"))
+    rows = _sorted(rows, "video", "luck")
+    return rows.assign(turn=rows["luck"].ne(rows["luck"].shift(fill_value=0)).groupby(rows["video"]).cumsum())
+
+
+def _sorted(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    return rows.iloc[np.lexsort([rows[column].to_numpy() for column in reversed(columns)])]
 
 
 def _limit(rows: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     """At most so many frames of each class, spread over its videos."""
-    frames = rows[["label", "turn", "luck"]].drop_duplicates().sort_values(["turn", "luck"])
+    frames = _sorted(rows[["label", "turn", "luck"]].drop_duplicates(), "turn", "luck")
     most = np.bincount(frames["label"], minlength=2)
     most = np.minimum(most, rule.most or most)
     if rule.balance == "trim" and most.all():
@@ -85,8 +94,8 @@ def _repeat_rarer(rows: pd.DataFrame) -> pd.DataFrame:
     """Until the classes are equal. A last, partial round is spread over the rarer one's videos."""
     if rows["label"].nunique() < 2:
         return rows
-    rare, common = sorted((group for _, group in rows.groupby("label")), key=len)
-    rare = rare.sort_values(["turn", "luck", "track"])
+    rare, common = sorted((rows[rows["label"] == label] for label in (0, 1)), key=len)
+    rare = _sorted(rare, "turn", "luck", "track")
     return pd.concat([common, rare.iloc[np.arange(len(common)) % len(rare)]])
 
 

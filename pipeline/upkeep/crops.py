@@ -13,7 +13,6 @@ from ..extraction.crop import CropSettings
 from ..extraction.proposal import sources_of
 from ..extraction.qualities import compressed, high_quality
 from ..extraction.variants import VariantMaker
-from ..files import digest
 from ..plan.stages import Plan
 from ..shards.damage import Parts
 from ..shards.dataset import SHARDS, Dataset
@@ -28,8 +27,8 @@ SAMPLED = 12  # videos whose frames are counted, to stand for all
 class DryMaker(VariantMaker):
     """Finds each video's key and folder as the stages do, and crops nothing."""
 
-    def _complete(self, variant: str, videos: pd.DataFrame, jobs: Sequence[Job], recipe: object) -> Dataset:
-        folder = self.store / "crops" / self.dataset / digest(recipe) / SHARDS
+    def complete(self, variant: str, videos: pd.DataFrame, jobs: Sequence[Job], recipe: object) -> Dataset:
+        folder = self.folder_of(recipe) / SHARDS
         keys = pd.Series([job.key for job in jobs], videos.index, "str")
         statuses = _statuses(folder)
         listed = videos.assign(

@@ -79,16 +79,19 @@ class Picture:
 
     def warp(self, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """The view that a 3×3 `matrix` maps the picture to: height×width×3 uint8 RGB, black outside."""
-        view = self.warp_extended(matrix, size)
+        view = self._view(matrix, size, rough=False)
         left, top, right, bottom = _source_box(matrix, size)
         if min(left, top) < -0.5 or right > self.width - 0.5 or bottom > self.height - 0.5:
             whole = np.ones((self.height, self.width), np.uint8)
             view = cv2.copyTo(view, cv2.warpAffine(whole, matrix[:2], size, flags=cv2.INTER_NEAREST))
         return view
 
-    def warp_extended(self, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-        """The same with the picture's edge drawn outwards, which disturbs a face detector less than black."""
-        planes = [_resample(plane, matrix @ plane.to_display, size) for plane in self.planes]
+    def glance(self, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """The same for a face detector: roughly filtered, and with the edge drawn outwards, not black."""
+        return self._view(matrix, size, rough=True)
+
+    def _view(self, matrix: np.ndarray, size: tuple[int, int], rough: bool) -> np.ndarray:
+        planes = [_resample(plane, matrix @ plane.to_display, size, rough) for plane in self.planes]
         return planes[0] if self.to_rgb is None else cv2.transform(cv2.merge(planes), self.to_rgb)
 
     def rgb(self) -> np.ndarray:
@@ -132,7 +135,7 @@ def _source_box(matrix: np.ndarray, size: tuple[int, int]) -> tuple[float, float
     return min(xs), min(ys), max(xs), max(ys)
 
 
-def _resample(plane: Plane, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def _resample(plane: Plane, matrix: np.ndarray, size: tuple[int, int], rough: bool) -> np.ndarray:
     """Warp one plane. Shrinking filters first, or aliasing would betray the source's resolution."""
     shrink = [1 / math.hypot(*matrix[:2, axis]) for axis in (0, 1)]
     pad = 2 + 2 * max(shrink)
@@ -141,10 +144,11 @@ def _resample(plane: Plane, matrix: np.ndarray, size: tuple[int, int]) -> np.nda
     left, top = min(max(int(x0 - pad), 0), width - 1), min(max(int(y0 - pad), 0), height - 1)
     pixels = plane.pixels[top : max(int(y1 + pad), top + 1), left : max(int(x1 + pad), left + 1)]
     matrix = matrix @ shift(left, top)
-    while min(shrink) >= 2.5:  # halving is far cheaper than a wide blur
+    while min(shrink) >= (1.75 if rough else 2.5):  # halving is far cheaper than a wide blur
         pixels, matrix = cv2.pyrDown(pixels), matrix @ np.diag([2.0, 2, 1])
         shrink = [factor / 2 for factor in shrink]
-    if max(shrink) > 1.1:
+    if max(shrink) > 1.1 and not rough:
         sigma_x, sigma_y = (0.5 * math.sqrt(max(factor**2 - 1, 0.01)) for factor in shrink)
-        pixels = cv2.GaussianBlur(pixels, (0, 0), sigmaX=sigma_x, sigmaY=sigma_y)
+        taps = [2 * math.ceil(1.7 * sigma) + 1 for sigma in (sigma_x, sigma_y)]  # OpenCV is quickest up to 5
+        pixels = cv2.GaussianBlur(pixels, taps, sigmaX=sigma_x, sigmaY=sigma_y)
     return cv2.warpAffine(pixels, matrix[:2], size, borderMode=cv2.BORDER_REPLICATE)

@@ -51,6 +51,11 @@ def test_a_moving_face_is_one_track(crops):
     assert index["track"].nunique() == 1
 
 
+def test_a_brief_face_after_a_long_stretch_without_any_keeps_all_its_frames(crops):
+    frames = [stage((640, 360), *[("bbaf2n", 160, 300, 180)] * (24 <= n < 27)) for n in range(32)]
+    assert crops(frames)["frame"].tolist() == [24, 25, 26]
+
+
 def two_people():
     """A small face throughout, and a larger one from frame 13 to 26: neither is a frame of a full search."""
     return [
