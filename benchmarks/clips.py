@@ -1,45 +1,121 @@
-"""Ten-second clips from 480p to 1080p, made from short face videos with the ffmpeg program."""
+"""The benchmarks' videos, made from short face videos with the ffmpeg program and kept between runs."""
 
 import subprocess
+from collections.abc import Callable
 from itertools import cycle, product
 from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from pipeline.datasets.walk import find_files
+from pipeline.datasets.walk import walk
+from pipeline.errors import InputError
 from pipeline.files import atomic
+from pipeline.video.selection import Selection
+from pipeline.video.source import Source
 from pipeline.video.suffixes import VIDEO_SUFFIXES
+
+from .bench import Bench
 
 SIZES = ((854, 480), (1280, 720), (1920, 1080))
 PIXEL_FORMATS = ("yuv420p", "yuv444p")  # DFDC's and FaceForensics++'s
+X264 = ("-c:v", "libx264", "-crf", "23")
+QUICKLY = ("-preset", "veryfast")
 
 
-def make_clips(sources: list[Path], folder: Path, count: int) -> None:
-    """Loop and enlarge each source. Grain restores a camera's bit rate, which enlarging would lower."""
-    videos = [
-        video
-        for source in sources
-        for video in (
-            [source] if source.is_file() else [source / n for n in find_files(source, VIDEO_SUFFIXES)]
+def headline_clips(bench: Bench) -> Path:
+    """Thirty ten-second clips, from 480p to 1080p."""
+    folder = bench.folder / "clips"
+    if len(list(folder.glob("[!.]*.mp4"))) < 30:
+        forms = zip(range(30), cycle(face_videos(bench)), cycle(product(SIZES, PIXEL_FORMATS)), strict=False)
+        Parallel(-1, prefer="threads")(
+            delayed(_encode)(
+                folder / f"{n:02}-{size[1]}p-{pixels}.mp4", [video], _fit(size, pixels), 300, *X264
+            )
+            for n, video, (size, pixels) in forms
         )
-    ]
-    forms = zip(range(count), cycle(videos), cycle(product(SIZES, PIXEL_FORMATS)), strict=False)
-    Parallel(-1, prefer="threads")(
-        delayed(_encode)(video, folder / f"{number:02}-{size[1]}p-{pixels}.mp4", size, pixels)
-        for number, video, (size, pixels) in forms
+    return folder
+
+
+def other_clips(bench: Bench) -> dict[str, Path]:
+    """Folders of the kinds of video that the headline lacks."""
+    faces, clips = face_videos(bench)[::-1], sorted(headline_clips(bench).glob("*.mp4"))
+    side_by_side = (
+        "".join(f"[{n}]scale=-2:720,crop=426:720,setsar=1[v{n}];" for n in range(3)) + "[v0][v1][v2]hstack=3"
     )
+    shots = "".join(f"[{n}]trim=end_frame=25,scale=-2:720,crop=720:720,setsar=1[v{n}];" for n in range(4))
+    pairs: dict[str, Callable[[Path, int], None]] = {
+        "4K": lambda path, n: _encode(path, [faces[n]], _fit((3840, 2160)), 150, *X264, *QUICKLY),
+        "HEVC, 1080p": lambda path, n: _encode(
+            path, [faces[n]], _fit(SIZES[2]), 300, "-c:v", "libx265", *QUICKLY
+        ),
+        "MPEG-4, 720p": lambda path, n: _encode(
+            path, [faces[n]], _fit(SIZES[1]), 900, "-c:v", "mpeg4", "-q:v", "4"
+        ),
+        "Three faces, 720p": lambda path, n: _encode(
+            path, faces[n : n + 3], f"{side_by_side},{_fit(SIZES[1])}", 600, *X264, *QUICKLY
+        ),
+        "A cut every 25 frames, 720p": lambda path, n: _encode(
+            path, faces[n::3][:4], f"{shots}[v0][v1][v2][v3]concat=4,{_fit(SIZES[1])}", 600, *X264, *QUICKLY
+        ),
+        "No face, 1080p": lambda path, n: _encode(
+            path, [faces[n]], f"crop=iw/5:ih/5:0:0,{_fit(SIZES[2])}", 300, *X264, *QUICKLY
+        ),
+    }
+    folders = {name: bench.folder / f"input-{number}" for number, name in enumerate(pairs)}
+    for name, make in pairs.items():
+        Parallel(2, prefer="threads")(delayed(make)(folders[name] / f"{n}.mp4", n) for n in range(2))
+
+    folders["One video of 5 minutes, 480p"] = long = bench.folder / "long"
+    _ffmpeg(long / "0.mp4", "-stream_loop", "29", "-i", clips[0], "-c", "copy")
+    folders["2,000 videos of 10 frames, 360p"] = short = bench.folder / "short"
+    _encode(short / "0.mp4", faces[:1], _fit((640, 360)), 10, *X264)
+    for number in range(1, 2000):  # a box of padding gives each its own content
+        (short / f"{number}.mp4").write_bytes(
+            (short / "0.mp4").read_bytes() + b"\0\0\0\x0cfree" + number.to_bytes(4)
+        )
+    return folders
 
 
-def _encode(source: Path, target: Path, size: tuple[int, int], pixels: str) -> None:
-    if target.exists():
-        return
+def some_of(bench: Bench, name: str, clips: slice) -> Path:
+    """A folder of some of the headline's clips."""
+    (folder := bench.folder / name).mkdir(exist_ok=True)
+    for clip in sorted(headline_clips(bench).glob("*.mp4"))[clips]:
+        if not (folder / clip.name).exists():
+            (folder / clip.name).hardlink_to(clip)
+    return folder
+
+
+def face_videos(bench: Bench) -> list[Path]:
+    """The given videos that begin with exactly one face."""
+    found = []
+    for name in sorted(walk(bench.videos)) if bench.videos.is_dir() else []:
+        if Path(name).suffix.lower() in VIDEO_SUFFIXES:
+            _, picture = next(Source(bench.videos / name).open().pictures(Selection()))
+            if sum(face.score > 0.95 for face in bench.detector.load().detect(picture.rgb())) == 1:
+                found.append(bench.videos / name)
+    if len(found) < 11:
+        raise InputError(
+            f"--videos is {bench.videos}, which has {len(found)} videos of one face. It needs 11."
+        )
+    return found
+
+
+def _fit(size: tuple[int, int], pixels: str = "yuv420p") -> str:
+    """Loop and enlarge. Grain restores a camera's bit rate, which enlarging would lower."""
     width, height = size
-    filters = (
-        f"loop=-1:300,setpts=N/30/TB,scale=-2:{height},pad={width}:{height}:-1:0:gray,setsar=1,"
-        f"format={pixels},noise=c0s=4:c0f=t"
+    return (
+        f"loop=-1:300,setpts=N/30/TB,scale={width}:{height}:force_original_aspect_ratio=decrease:"
+        f"force_divisible_by=2,pad={width}:{height}:-1:-1:gray,setsar=1,format={pixels},noise=c0s=4:c0f=t"
     )
-    with atomic(target) as temporary:
-        command = ["ffmpeg", "-nostdin", "-v", "error", "-i", str(source), "-an", "-vf", filters, "-r", "30"]
-        subprocess.run(
-            [*command, "-frames:v", "300", "-c:v", "libx264", "-crf", "23", str(temporary)], check=True
-        )
+
+
+def _encode(target: Path, sources: list[Path], filters: str, frames: int, *codec: str) -> None:
+    inputs = [argument for source in sources for argument in ("-i", source)]
+    _ffmpeg(target, *inputs, "-an", "-filter_complex", filters, "-r", "30", "-frames:v", frames, *codec)
+
+
+def _ffmpeg(target: Path, *arguments: object) -> None:
+    if not target.exists():
+        with atomic(target) as temporary:
+            command = ["ffmpeg", "-nostdin", "-v", "error", *map(str, arguments), str(temporary)]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)

@@ -1,91 +1,152 @@
-"""Time `fakeline extract` beside the batched MTCNN recipe and plain decoding, each as one whole process."""
+"""`fakeline extract` and re-encoding, beside their peers."""
 
-import os
-import subprocess
 import sys
-import tempfile
-import time
+from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
-from typing import Annotated
 
 import numpy as np
-import typer
 from joblib import Parallel, delayed
 
 from pipeline.faces.choice import DetectorChoice
 from pipeline.faces.detection import Face
+from pipeline.faces.tracking import START_SCORE
 from pipeline.shards.columns import LANDMARKS
 from pipeline.shards.dataset import Dataset
 from pipeline.video.selection import Selection
 from pipeline.video.source import Source
 
-from .clips import make_clips
+from .bench import Bench, Row, Timing, race, timed, verdict
+from .clips import headline_clips, other_clips, some_of
+
+PEERS = {  # with how many times as fast we mean to be
+    "dlib": ("DeepfakeBench's recipe", 10),
+    "mtcnn": ("batched MTCNN at half size", 4),
+    "careful": ("a careful OpenCV and RetinaFace script", 2),
+    "decord": ("the same on decord", 2),
+    "onnx": ("the same with our ONNX detector", 0),
+}
+CHECKED_VIDEOS = 30
+RECODE = """
+import sys
+from pathlib import Path
+from pipeline.extraction.crop import CropJob, CropSettings
+from pipeline.faces.choice import DetectorChoice
+from pipeline.shards.store import CropStore
+from pipeline.video.selection import Selection
+from pipeline.video.source import Source
+
+source, out, *weights = map(Path, sys.argv[1:])
+settings = CropSettings(Selection(5), DetectorChoice("retinaface", *weights))
+jobs = [CropJob(path.stem, path.stat().st_size, Source(path), settings, 40) for path in source.glob("*.mp4")]
+videos, _ = CropStore(out).complete(jobs, "Compressing")
+assert (videos["status"] == "ok").all()
+"""
 
 
-def main(
-    sources: Annotated[
-        list[Path], typer.Argument(help="Face videos, or folders of them, to make the clips from.")
-    ],
-    weights: Path | None = None,
-    clips: Annotated[Path, typer.Option(help="Where the clips are kept.")] = Path("cache/benchmarks/clips"),
-    count: int = 30,
-    stride: int = 5,
-    repeats: int = 3,
-) -> None:
-    make_clips(sources, clips, count)
-    detector = DetectorChoice("retinaface", weights)
-    detector.load()  # downloading and converting the weights happens once per machine
-    ours = [str(Path(sys.executable).with_name("fakeline")), "extract", "--stride", str(stride)]
-    ours += ["--weights", str(weights)] if weights else []
-    peer = [sys.executable, "-m", "benchmarks.peers"]
-    seconds: dict[str, list[float]] = {}
-    for _ in range(repeats):
-        with tempfile.TemporaryDirectory() as out:
-            commands = {
-                "fakeline extract": [*ours, str(clips), f"{out}/ours"],
-                "batched MTCNN (re-implemented)": [*peer, "mtcnn", str(clips), f"{out}/mtcnn", str(stride)],
-                "decoding every frame": [*peer, "decode", str(clips), out, str(stride)],
-            }
-            for name, command in commands.items():
-                start = time.perf_counter()
-                subprocess.run(command, check=True, capture_output=True)
-                seconds.setdefault(name, []).append(time.perf_counter() - start)
-            dataset = Dataset.read(Path(out, "ours"))
-            peer_crops = len(list(Path(out, "mtcnn").glob("*/*-320.png")))
-
-    videos = dataset.videos
-    print(f"{len(videos)} clips, {videos['frames'].sum():,} frames, stride {stride}, {os.cpu_count()} cores")
-    for name, times in seconds.items():
-        ratio = median(times) / median(seconds["fakeline extract"])
-        print(f"{name:32} {median(times):6.1f} s ({min(times):.1f} to {max(times):.1f}) {ratio:5.2f}× ours")
-    print(f"Crops from {videos['chosen'].sum():,} frames: ours {len(dataset.index):,}, MTCNN {peer_crops:,}")
-    _compare_with_whole_frames(dataset, clips, detector, stride)
+def headline(bench: Bench) -> Iterator[Row]:
+    clips, work = headline_clips(bench), "30 clips, 480p to 1080p, stride 5"
+    runs = [_ours(bench, clips, 5) for _ in range(3)]
+    ours = median(timing.seconds for timing, _ in runs)
+    spread = ", ".join(f"{timing.seconds:.1f}" for timing, _ in runs)
+    yield Row(work, f"{ours:.1f} s", note=f"median of {spread}; {_quality(bench, clips, 5, *runs[0])}")
+    decoding = median(_peer(bench, "decode", clips, 5)[0] for _ in range(3))
+    result = f"{ours / decoding:.2f}× its time" + verdict("at most 2×", ours <= 2 * decoding)
+    yield Row("", f"{ours:.1f} s", "decoding every frame", f"{decoding:.1f} s", result)
+    for name, (title, target) in PEERS.items():
+        if name in ("dlib", "decord") and not find_spec(name):
+            yield Row("", "", title, f"not measured: needs {name}")
+        elif name == "dlib" and not bench.landmarks.exists():
+            yield Row("", "", title, "not measured: needs --landmarks")
+        else:
+            seconds, crops = _peer(bench, name, clips, 5)
+            yield race("", ours, f"{title} (re-implemented)", seconds, target, f"it crops {crops:,} frames")
 
 
-def _compare_with_whole_frames(dataset: Dataset, clips: Path, detector: DetectorChoice, stride: int) -> None:
-    paths = dataset.videos["path"]
-    found = Parallel(-1)(delayed(_best_faces)(clips / path, detector, stride) for path in paths)
-    reference = {
-        (path, n): face for path, faces in zip(paths, found, strict=True) for n, face in faces.items()
-    }
-    ours = dict(zip(zip(dataset.index["path"], dataset.index["frame"], strict=True),
-                    dataset.index[list(LANDMARKS)].to_numpy().reshape(-1, 5, 2), strict=True))  # fmt: skip
-    errors = [
-        np.linalg.norm(ours[key] - face.landmarks, axis=1).mean() / face.size
-        for key, face in reference.items()
-        if key in ours
+def other_inputs(bench: Bench) -> Iterator[Row]:
+    cases = [(name, folder, 5) for name, folder in other_clips(bench).items()]
+    cases += [
+        ("Stride 1, 4 clips", some_of(bench, "four", slice(4)), 1),
+        ("Stride 30, 30 clips", headline_clips(bench), 30),
     ]
-    print(
-        f"Against detection on every whole, unscaled frame: {len(errors) / len(reference):.1%} of its faces; "
-        f"landmarks {np.median(errors):.1%} of the face's size away (worst {max(errors):.1%})"
+    for name, folder, stride in cases:
+        timing, dataset = _ours(bench, folder, stride)
+        decoding, _ = _peer(bench, "decode", folder, stride)
+        note = f"decoding {decoding:.1f} s; {_quality(bench, folder, stride, timing, dataset)}"
+        yield race(
+            name, timing.seconds, "the careful script", _peer(bench, "careful", folder, stride)[0], note=note
+        )
+
+
+def recoding(bench: Bench) -> Iterator[Row]:
+    clips = some_of(bench, "four", slice(4))
+    with bench.scratch() as out:
+        ours = timed([sys.executable, "-c", RECODE, clips, out / "ours", *bench.weights()[1:]]).seconds
+        options = [
+            "-an",
+            "-c:v",
+            "libx264",
+            "-crf",
+            40,
+            "-preset",
+            "medium",
+            "-g",
+            250,
+            "-pix_fmt",
+            "yuv444p",
+        ]
+        (out / "lq").mkdir()
+        theirs = sum(
+            timed(["ffmpeg", "-nostdin", "-i", clip, *options, out / "lq" / clip.name]).seconds
+            for clip in clips.glob("*.mp4")
+        )
+        theirs += _ours(bench, out / "lq", 5)[0].seconds
+    yield race("4 clips to CRF 40, and cropped", ours, "the ffmpeg program, then `extract`", theirs, 1)
+
+
+def _ours(bench: Bench, clips: Path, stride: int) -> tuple[Timing, Dataset]:
+    with bench.scratch() as out:
+        command = ["fakeline", "extract", clips, out, "--stride", stride, "--faces", "all", *bench.weights()]
+        return timed(command), Dataset.read(out)
+
+
+def _peer(bench: Bench, name: str, clips: Path, stride: int) -> tuple[float, int]:
+    with bench.scratch() as out:
+        arguments = [name, clips, out, stride, bench.landmarks, *bench.weights()[1:]]
+        return timed([sys.executable, "-m", "benchmarks.peers", *arguments]).seconds, len(
+            list(out.glob("*/*-320.png"))
+        )
+
+
+def _quality(bench: Bench, clips: Path, stride: int, timing: Timing, dataset: Dataset) -> str:
+    """Against every confident face in every chosen frame, searched whole."""
+    paths = dataset.videos["path"][:CHECKED_VIDEOS]
+    found = Parallel(-1)(delayed(_whole_frame_faces)(clips / path, bench.detector, stride) for path in paths)
+    ours = dataset.index.groupby(["path", "frame"]).indices
+    points = dataset.index[list(LANDMARKS)].to_numpy().reshape(-1, 5, 2)
+    errors = np.array(
+        [
+            np.linalg.norm(points[ours.get((path, n), [])] - face.landmarks, axis=2)
+            .mean(1)
+            .min(initial=np.inf)
+            / face.size
+            for path, faces in zip(paths, found, strict=True)
+            for n, face in faces
+        ]
     )
+    kept, memory = errors[errors < 0.5], f"{timing.memory / 1e9:.2f} GB a process"
+    if not len(kept):
+        return f"{len(dataset.index)} crops, {len(errors)} faces in whole frames; {memory}"
+    share = len(kept) / len(errors)
+    return f"{share:.1%} of {len(errors):,} faces, landmarks {np.median(kept):.1%} off; {memory}"
 
 
-def _best_faces(video: Path, detector: DetectorChoice, stride: int) -> dict[int, Face]:
-    pictures = Source(video).open().pictures(Selection(stride))
-    return {n: faces[0] for n, picture in pictures if (faces := detector.load().detect(picture.rgb()))}
-
-
-if __name__ == "__main__":
-    typer.run(main)
+def _whole_frame_faces(video: Path, detector: DetectorChoice, stride: int) -> list[tuple[int, Face]]:
+    """Frames are searched unscaled up to 1080p. Beyond that a face outgrows the detector's anchors."""
+    faces = []
+    for number, picture in Source(video).open().pictures(Selection(stride)):
+        shrink = -(-picture.height // 1080)
+        for face in detector.load().detect(picture.rgb()[::shrink, ::shrink]):
+            faces += [(number, face.moved(np.diag([shrink, shrink, 1.0])))] * (face.score >= START_SCORE)
+    return faces

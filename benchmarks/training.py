@@ -7,7 +7,7 @@ The images are drawn and the weights start random. It exits with 1 if the two pa
 import argparse
 import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -27,6 +27,8 @@ from pipeline.plan import recipes
 from pipeline.shards.columns import SCENE_SIZE
 from pipeline.shards.part import encode_image, write_part
 from pipeline.training.hardware import Hardware
+from pipeline.training.learner import Learner
+from pipeline.training.loader import Loader
 from pipeline.training.recipe import Recipe
 from pipeline.training.runtime import LONG_RUN, Runtime
 from pipeline.training.samples import SCENE_BOX, Samples
@@ -34,12 +36,15 @@ from pipeline.training.trainer import train
 from pipeline.training.weights import load_weights
 
 from . import plain_loop
+from .bench import Bench, Row, verdict
 
 TRAINING_TARGETS = {"famdnet": 8, "fmsi": 6, "yolov9_arc": 2.5, "spectranet": 2.5}
 INFERENCE_TARGET = 3
 MAX_LOSS_GAP = 0.25  # of the plain loop's fall in loss; a path that learns nothing has a gap of 1
 MAX_SCORE_GAP = 0.03
 CHECK_EPOCHS = 4
+PLAIN = "a plain float32 eager loop"
+DISAGREE = "**DISAGREE**"
 # Compiled and half-precision kernels draw other dropout masks, and that alone can part two short runs.
 NO_DROPOUT = {"famdnet": {"dropout": 0, "drop_path": 0}, "spectranet": {"dropout": 0}}
 NO_AUGMENTATION = dict.fromkeys(
@@ -85,7 +90,7 @@ def repeated(samples: Samples, count: int) -> Samples:
 
 def measure_training(
     name: str, build: Callable[[], nn.Module], samples: Samples, hardware: Hardware, full: bool
-) -> bool:
+) -> Iterator[Row]:
     base = recipes.recipe(name, "paper" if full else "demo")
     # SpectraNet's 256 images do not fit on most cards in float32.
     base = base.model_copy(
@@ -132,19 +137,44 @@ def measure_training(
     ours = pd.read_csv(samples.folder / "check/curves.csv")["train_loss"].to_numpy()
     gap = np.abs(ours - theirs).max() / max(losses[:3].mean() - theirs.min(), 1e-9)
     record = read_json(samples.folder / "timed/run.json")
-    print(
-        f"{name}: "
-        + ", ".join(f"{key} {record[key]}" for key in ("precision", "cuda_graph", "compiled", "micro_batch"))
+    how = ", ".join(f"{key} {record[key]}" for key in ("precision", "cuda_graph", "compiled", "micro_batch"))
+    note = f"{how}; losses {agreement(gap, MAX_LOSS_GAP)}"
+    speed = record["images_per_second"]
+    yield speeds(f"Training {name}", speed, PLAIN, plain_speed, TRAINING_TARGETS[name] * full, note)
+    yield speeds(
+        "",
+        speed,
+        "the same steps without loading",
+        resident_speed(build, base, samples, hardware),
+        0.9 * full,
     )
-    print(f"  losses     {ours.round(3)}, plain {theirs.round(3)}: {verdict(gap, MAX_LOSS_GAP)}")
-    target = TRAINING_TARGETS[name] if full else None
-    print(f"  training   {speeds(record['images_per_second'], plain_speed, target)}")
-    return bool(gap <= MAX_LOSS_GAP)
+
+
+def resident_speed(
+    build: Callable[[], nn.Module], recipe: Recipe, samples: Samples, hardware: Hardware
+) -> float:
+    """Images a second when every step takes one batch that is already on the device."""
+    runtime = Runtime(hardware, 0)
+    with runtime.active():
+        learner, rows = (
+            Learner(build(), recipe, runtime),
+            np.resize(np.arange(len(samples)), recipe.images_per_step),
+        )
+        [images] = Loader(samples, runtime, learner.network).batches([(rows, None)])
+        batch = [
+            x.to(runtime.device) for x in (images, torch.from_numpy(learner.task.targets(samples)[rows]))
+        ]
+        learner.rehearse(*batch)
+        steps, start = 50 if runtime.cuda else 10, perf_counter()
+        for _ in range(steps):
+            learner.run(*batch)
+        learner.loss_sums.tolist()  # waits for the device
+        return steps * len(rows) / (perf_counter() - start)
 
 
 def measure_inference(
     build: Callable[[], nn.Module], samples: Samples, hardware: Hardware, full: bool
-) -> bool:
+) -> Iterator[Row]:
     network, plain_network = build(), build()
     for each in (network, plain_network):
         each.load_state_dict(load_weights(samples.folder / "check/weights.safetensors")[0])
@@ -152,15 +182,13 @@ def measure_inference(
     scores, seconds, batch_size = timed_scores(network, many, hardware)
     expected, plain_speed = plain_loop.infer(plain_network, many, Runtime(hardware, 0), batch_size)
     gap = np.abs(scores - expected).mean()
-    print(f"  scores     {verdict(gap, MAX_SCORE_GAP)}")
-    print(f"  inference  {speeds(len(many) / seconds, plain_speed, INFERENCE_TARGET if full else None)}")
-    print(f"             {len(many):,} images in {seconds:.2f} s")
+    note = f"{len(many):,} images in {seconds:.2f} s; scores {agreement(gap, MAX_SCORE_GAP)}"
     if finds_boxes(network):
-        _, seconds, _ = timed_scores(
-            network, repeated(samples, 100), hardware.model_copy(update={"max_batch": 1})
-        )
-        print(f"             {1000 * seconds / 100:.1f} ms an image, one at a time, with NMS")
-    return bool(gap <= MAX_SCORE_GAP)
+        single = timed_scores(network, repeated(samples, 100), hardware.model_copy(update={"max_batch": 1}))[
+            1
+        ]
+        note += f"; one at a time with NMS, {1000 * single / 100:.1f} ms"
+    yield speeds("Its inference", len(many) / seconds, PLAIN, plain_speed, INFERENCE_TARGET * full, note)
 
 
 def timed_scores(network: nn.Module, samples: Samples, hardware: Hardware) -> tuple[np.ndarray, float, int]:
@@ -178,13 +206,31 @@ def timed_scores(network: nn.Module, samples: Samples, hardware: Hardware) -> tu
         return scores, perf_counter() - start, predictor.batch_size
 
 
-def verdict(gap: float, limit: float) -> str:
-    return f"gap {gap:.3f}, limit {limit}, {'agree' if gap <= limit else 'DISAGREE'}"
+def agreement(gap: float, limit: float) -> str:
+    return f"{'agree' if gap <= limit else DISAGREE} (gap {gap:.3f}, limit {limit})"
 
 
-def speeds(ours: float, plain: float, target: float | None) -> str:
-    line = f"{ours:,.0f} images/s, plain {plain:,.0f}: {ours / plain:.1f}×"
-    return f"{line}, target {target}× {'met' if ours / plain >= target else 'MISSED'}" if target else line
+def speeds(work: str, ours: float, beside: str, theirs: float, target: float, note: str = "") -> Row:
+    result = f"{ours / theirs:.2f}× as fast" + verdict(f"{target:g}×", ours >= target * theirs) * bool(target)
+    return Row(work, f"{ours:,.0f} images/s", beside, f"{theirs:,.0f} images/s", result, note)
+
+
+def measure(detectors: Iterable[str], hardware: Hardware) -> Iterator[Row]:
+    runtime = Runtime(hardware, LONG_RUN)
+    hardware, full = hardware.model_copy(update={"tune": runtime.tunes}), runtime.cuda
+    networks = "Full-size networks" if full else "Miniatures"
+    note = "" if full else "**the GPU's targets are not measured**: there is no CUDA device"
+    yield Row(f"{networks} on {runtime.name}, synthetic images", f"torch {torch.__version__}", note=note)
+    for name in detectors:
+        build = partial(models.create, name, **{} if full else models.miniature(name))
+        with TemporaryDirectory() as folder:
+            samples = draw_samples(Path(folder), models.view(name), 512 if full else 128)
+            yield from measure_training(name, build, samples, hardware, full)
+            yield from measure_inference(build, samples, hardware, full)
+
+
+def all_detectors(_: Bench) -> Iterator[Row]:
+    return measure(TRAINING_TARGETS, Hardware())
 
 
 def main() -> None:
@@ -196,19 +242,11 @@ def main() -> None:
         "--hardware", type=Hardware.model_validate_json, default="{}", help='JSON, such as {"tune": false}'
     )
     arguments = parser.parse_args()
-    runtime = Runtime(arguments.hardware, LONG_RUN)
-    hardware = arguments.hardware.model_copy(update={"tune": runtime.tunes})
-    full = runtime.cuda
-    networks = "Full-size networks" if full else "Miniatures"
-    print(f"{networks} on {runtime.name}, torch {torch.__version__}, synthetic images")
-    agree = True
-    for name in arguments.detectors:
-        build = partial(models.create, name, **{} if full else models.miniature(name))
-        with TemporaryDirectory() as folder:
-            samples = draw_samples(Path(folder), models.view(name), 512 if full else 128)
-            agree &= measure_training(name, build, samples, hardware, full)
-            agree &= measure_inference(build, samples, hardware, full)
-    sys.exit(not agree)
+    rows = []
+    for row in measure(arguments.detectors, arguments.hardware):
+        print(" | ".join(row), flush=True)
+        rows.append(row)
+    sys.exit(any(DISAGREE in row.note for row in rows))
 
 
 if __name__ == "__main__":

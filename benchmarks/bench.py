@@ -1,0 +1,88 @@
+"""What the benchmarks share: their inputs, timing a whole process, and a row of results."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from pipeline.faces.choice import DetectorChoice
+
+PROGRAMS = Path(sys.executable).parent
+
+
+class Row(NamedTuple):
+    work: str
+    ours: str
+    beside: str = ""
+    theirs: str = ""
+    result: str = ""
+    note: str = ""
+
+
+class Timing(NamedTuple):
+    seconds: float
+    memory: int  # the most bytes that any one of its processes held
+    lines: list[tuple[float, str]]  # its output, each line with its time
+
+
+@dataclass(frozen=True)
+class Bench:
+    videos: Path
+    detector: DetectorChoice
+    landmarks: Path
+    folder: Path
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            yield Path(folder)
+
+    def weights(self, option: str = "--weights") -> list[object]:
+        return [option, self.detector.weights] if self.detector.weights else []
+
+
+def timed(command: Sequence[object], cwd: Path | None = None) -> Timing:
+    """One whole process, start-up and writing included."""
+    environment = os.environ | {"PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"}
+    start, peak = time.perf_counter(), [0]
+    process = psutil.Popen(
+        [*map(str, command)],
+        cwd=cwd,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+    def watch() -> None:
+        while process.returncode is None:
+            with suppress(psutil.Error):
+                peak.append(
+                    max(each.memory_info().rss for each in (process, *process.children(recursive=True)))
+                )
+            time.sleep(0.25)
+
+    threading.Thread(target=watch, daemon=True).start()
+    lines = [(time.perf_counter() - start, line.rstrip()) for line in process.stdout]
+    if process.wait():
+        raise RuntimeError("\n".join([f"{command} failed:", *(line for _, line in lines[-20:])]))
+    return Timing(time.perf_counter() - start, max(peak), lines)
+
+
+def race(work: str, ours: float, beside: str, theirs: float, target: float = 0, note: str = "") -> Row:
+    """Two times in seconds. `target` is how many times as fast we mean to be."""
+    result = f"{theirs / ours:.2f}× as fast" + verdict(f"{target:g}×", theirs / ours >= target) * bool(target)
+    return Row(work, f"{ours:.1f} s", beside, f"{theirs:.1f} s", result, note)
+
+
+def verdict(target: str, met: bool) -> str:
+    return f"; target {target}: {'met' if met else '**missed**'}"

@@ -1,0 +1,61 @@
+"""`fakeline predict` on one clip, beside a script that detects and scores frame by frame.
+
+The weights are random, which changes no time. The script runs as `python -m benchmarks.predict`.
+"""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+import models
+
+from .bench import Bench, Row, race, timed
+from .clips import headline_clips
+
+STRIDE = 5
+
+
+def one_clip(bench: Bench) -> Iterator[Row]:
+    from pipeline.training.weights import save_weights
+
+    clip = min(headline_clips(bench).glob("*1080p-yuv420p.mp4"))
+    crops = {"stride": STRIDE, "budget": None, "scenes": 0, "decoder": "av", "margin": 1.3}
+    crops |= {"detector": "retinaface", "weights": bench.detector.identity()}
+    for title, options in (("FAMDnet", {}), ("its miniature", models.miniature("famdnet"))):
+        with bench.scratch() as folder:
+            about = {"model": "famdnet", "options": options, "view": "320", "crops": crops}
+            weights = folder / "weights.safetensors"
+            state = models.create("famdnet", **options).state_dict()
+            save_weights(weights, state, about | {"profile": "demo", "synthetic": True})
+            ours, theirs = (
+                median(timed(command).seconds for _ in range(3 if options else 1))
+                for command in (
+                    ["fakeline", "predict", clip, "--run", weights, *bench.weights("--face-weights")],
+                    [sys.executable, "-m", "benchmarks.predict", clip, weights, *bench.weights()[1:]],
+                )
+            )
+        yield race(f"One 10 s 1080p clip, {title}", ours, "frame by frame, at the same stride", theirs, 2)
+
+
+def frame_by_frame(video: Path, weights: Path, face_weights: Path | None = None) -> None:
+    import torch
+
+    from pipeline.training.weights import load_network
+
+    from .peers import aligned, best_landmarks, every_nth, torch_retinaface
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    detector, scores = torch_retinaface(face_weights, os.cpu_count()), []
+    network = load_network(weights, models.create)[0].to(device)
+    for _, frame in every_nth(video, STRIDE):
+        if (points := best_landmarks(detector, frame)) is not None:
+            image = torch.from_numpy(aligned(frame, points, 320)[..., ::-1].copy()).permute(2, 0, 1) / 255
+            with torch.no_grad():
+                scores.append(network(image[None].to(device)).sigmoid().item())
+    print(sum(scores) / len(scores))
+
+
+if __name__ == "__main__":
+    frame_by_frame(*map(Path, sys.argv[1:]))
