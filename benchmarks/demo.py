@@ -34,11 +34,6 @@ def whole_demo(bench: Bench) -> Iterator[Row]:
         )
         again = timed(["dvc", "repro"], folder).seconds
         yield Row("The demo again", f"{again:.1f} s", result=verdict("15 s", again < 15)[2:])
-        for command in COMMANDS:
-            yield Row(
-                f"`fakeline {command}`", f"{timed(['fakeline', *command.split()], folder).seconds:.2f} s"
-            )
-
         shards, videos = (
             _disk(folder.glob(pattern)) for pattern in ("cache/shard/**/*", "cache/store/demo/**/*")
         )
@@ -53,6 +48,10 @@ def whole_demo(bench: Bench) -> Iterator[Row]:
             result,
             note,
         )
+        for command in COMMANDS:
+            yield Row(
+                f"`fakeline {command}`", f"{timed(['fakeline', *command.split()], folder).seconds:.2f} s"
+            )
 
 
 def _disk(paths: Iterable[Path]) -> int:

@@ -16,7 +16,7 @@ def store(folder, weights):
 
 
 @pytest.mark.parametrize("inner", ["", NAME])
-@pytest.mark.parametrize("name", ["famdnet", "spectranet", "resnet18"])
+@pytest.mark.parametrize("name", ["famdnet", "spectranet", NAME])
 def test_a_folder_supplies_every_weight_of_the_backbone(tmp_path, name, inner):
     source = shaken(timm.create_model(NAME))
     store(tmp_path / inner, source.state_dict())
