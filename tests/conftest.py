@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from filelock import FileLock
 from hypothesis import settings
@@ -6,6 +8,8 @@ from pipeline.faces.choice import DetectorChoice
 from tests.stages.workspace import Workspace
 from tests.support import SHARED
 
+# A shell starts background jobs with Ctrl-C ignored, which the processes that we interrupt would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -17,6 +17,7 @@ from .ranking import auc_of_counts
 THRESHOLD = 0.5  # scores above it count as fake
 BINS = 1024  # quantiles of the scores, for the draws alone; ties within one move an AUC by under 0.0005
 DRAWS_AT_ONCE = 100
+HANDFUL = 10
 
 
 class Estimate(NamedTuple):
@@ -49,13 +50,18 @@ def estimate(
         by_group, weights = _tally(labels, scores, edges, groups, group_count), _weights(group_count, draws)
         parts = np.split(weights, range(DRAWS_AT_ONCE, draws, DRAWS_AT_ONCE))
         drawn = _metrics(np.concatenate([part @ by_group for part in parts]), edges)
-        drawn = {name: values[name] + _widening(present) * (drawn[name] - values[name]) for name in values}
+        widening = _widening(present, draws)
+        drawn = {name: values[name] + widening * (drawn[name] - values[name]) for name in values}
     return {name: Estimate(float(values[name][0]), drawn[name]) for name in values}
 
 
-def _widening(groups: int) -> float:
-    """Few groups understate their own spread. This is Student's correction: 1.03 for 70, and 1.9 for 4."""
-    return float(stdtrit(groups - 1, 0.975) / ndtri(0.975) * np.sqrt(groups / (groups - 1)))
+def _widening(groups: int, draws: int) -> np.ndarray:
+    """Few groups understate their own spread. This is Student's correction: 1.03 for 70, and 1.9 for 4.
+
+    The draws of a handful may all fall to one side by chance, so every other one is then mirrored.
+    """
+    factor = stdtrit(groups - 1, 0.975) / ndtri(0.975) * np.sqrt(groups / (groups - 1))
+    return factor * np.resize([1, -1] if groups < HANDFUL else [1], draws)
 
 
 def _tally(

@@ -86,10 +86,15 @@ def _find_videos(source: Path, out: Path) -> tuple[Path, list[str]]:
     if not source.is_dir():
         raise InputError(f"{source} does not exist.")
     refuse_inside(out, source)
+    return source, videos_under(source)
+
+
+def videos_under(source: Path) -> list[str]:
+    """A folder tree's videos and images, sorted. Other files are named as passed over."""
     files = set(walk(source))
     names = sorted(name for name in files if Path(name).suffix.lower() in VIDEO_SUFFIXES | IMAGE_SUFFIXES)
     if others := files.difference(names):
         say(f"Passed over, as neither videos nor images by their suffix: {some(others)}.")
     if not names:
         raise InputError(f"{source} holds no video or image.")
-    return source, names
+    return names

@@ -9,18 +9,16 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from ..console import say
-from ..datasets.notes import some
-from ..datasets.walk import walk
 from ..errors import InputError
 from ..extraction.crop import CropJob, CropSettings
+from ..extraction.folder import videos_under
 from ..faces.choice import PUBLISHED, DetectorChoice
 from ..shards.columns import SCENE
 from ..shards.dataset import SHARDS, Dataset
 from ..shards.store import CropStore
 from ..video.selection import Selection
 from ..video.source import Source
-from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES, kind_of
+from ..video.suffixes import kind_of
 from ..workers import Pool
 from .run import Run
 
@@ -33,13 +31,7 @@ def find_inputs(paths: Sequence[Path]) -> list[Path]:
     files = []
     for path in paths:
         if path.is_dir():
-            found = [path / name for name in walk(path)]
-            usable = [file for file in found if file.suffix.lower() in VIDEO_SUFFIXES | IMAGE_SUFFIXES]
-            if others := [str(file) for file in set(found).difference(usable)]:
-                say(f"Passed over, as neither videos nor images by their suffix: {some(others)}.")
-            if not usable:
-                raise InputError(f"{path} holds no video or image.")
-            files += usable
+            files += [path / name for name in videos_under(path)]
         elif path.is_file():
             files.append(path)
         else:

@@ -1,16 +1,13 @@
 """Finding a trained run, and what its weights say about it. Nothing here waits for torch."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError, safe_open
-
 from ..datasets.notes import some
 from ..errors import InputError
 from ..files import read_json
-from ..formats import check_format
+from ..runs.about import read_about
 
 WEIGHTS = "weights.safetensors"
 
@@ -24,13 +21,7 @@ class Run:
     def find(cls, name: str | Path, workspace: Path | None) -> "Run":
         """By a weights file, a run's folder or, in a workspace, the name of a run or a detector."""
         weights = _find_weights(name, workspace)
-        try:
-            with safe_open(weights, "numpy") as file:
-                header = json.loads((file.metadata() or {}).get("fakeline", "{}"))
-        except (SafetensorError, ValueError) as error:
-            raise InputError(f"{weights} is damaged, or is not a safetensors file: {error}") from error
-        check_format(weights, "weights", header.get("format"))
-        about = header.get("about", {})
+        about = read_about(weights)
         if missing := {"model", "options", "view", "crops", "profile", "synthetic"}.difference(about):
             raise InputError(f"{weights} is not from the stage `train`: it lacks {some(missing, 6)}.")
         return cls(weights, about)

@@ -1,15 +1,14 @@
 """How fast work goes: as measured in this store's runs, or else as stated."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from safetensors import SafetensorError, safe_open
-
+from ..errors import InputError
 from ..files import read_json
 from ..plan.profiles import PROFILES
+from ..runs.about import read_about
 from ..runs.work import Run
 
 # Seconds of one core, as docs/datasets.md scales the extraction benchmark.
@@ -59,9 +58,8 @@ class Rates:
 def about_weights(path: Path) -> dict[str, Any]:
     """What was saved with weights or a checkpoint, read without torch. Empty if it cannot be read."""
     try:
-        with safe_open(path, "np") as file:
-            return json.loads((file.metadata() or {})["fakeline"])["about"]
-    except (OSError, SafetensorError, ValueError, KeyError):
+        return read_about(path)
+    except (OSError, InputError):
         return {}
 
 

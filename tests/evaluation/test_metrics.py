@@ -63,3 +63,8 @@ def test_draws_are_paired_between_calls():
     first, second = (estimate(labels, values, groups, 30)["auc"].draws for values in (scores, scores**2))
     assert first == pytest.approx(second)
     assert first.std() > 0.03
+
+
+def test_two_sources_give_an_interval_on_both_sides():
+    found = estimate([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4], [0, 0, 1, 1], 2)["auc"]  # each alone is perfect
+    assert (found.value, found.interval()) == (0.75, (0, 1))

@@ -21,8 +21,8 @@ from tests.training import demo_data
 pytestmark = pytest.mark.slow
 
 EPOCH = 1600  # images
-EPOCHS = {"famdnet": 9, "fmsi": 4, "spectranet": 20, "yolov9_arc": 2}
-RATE_SHARES = {"fmsi": 0.3}
+EPOCHS = {"famdnet": 9, "fmsi": 6, "spectranet": 20, "yolov9_arc": 2}
+RECIPES = {"fmsi": {"learning_rate": 1.2e-4, "warmup_share": 0.1, "clip_norm": 1.0}}  # for fine-tuning
 # The demo's 96 px is chosen for speed, and keeps too little of the face's detail for these two.
 OPTIONS = {
     "famdnet": {"input_size": 128, "dropout": 0},
@@ -55,11 +55,7 @@ def trained(name, shards, rows, folder, **changes):
         Samples(shards, models.view(name), rows[rows["split"] == split].reset_index(drop=True))
         for split in ("train", "val", "test")
     )
-    changes = {
-        "balanced": True,
-        "images_per_epoch": EPOCH,
-        "pretrained_rate_share": RATE_SHARES.get(name, 1),
-    } | changes
+    changes = {"balanced": True, "images_per_epoch": EPOCH} | RECIPES.get(name, {}) | changes
     longer = recipe(name, "demo").model_copy(update=changes)
     train(build, longer, training, val, folder, seed=0, about={"name": name})
     network = build()

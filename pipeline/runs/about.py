@@ -1,0 +1,20 @@
+"""What a weights file says about itself, read without torch."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+
+from ..errors import InputError
+from ..formats import check_format
+
+
+def read_about(weights: Path) -> dict[str, Any]:
+    try:
+        with safe_open(weights, "numpy") as file:
+            header = json.loads((file.metadata() or {}).get("fakeline", "{}"))
+    except (SafetensorError, ValueError) as error:
+        raise InputError(f"{weights} is damaged, or is not a safetensors file: {error}") from error
+    check_format(weights, "weights", header.get("format"))
+    return header.get("about", {})
