@@ -29,9 +29,11 @@ def go_wrong(fault):
             time.sleep(0.1)
             alive()
     elif fault == "memory":
-        hoard = np.ones(600 * 2**20, np.uint8)
+        hoard = []
+        for _ in range(120):
+            hoard.append(np.ones(5 * 2**20, np.uint8))
+            alive()
         time.sleep(5)
-        del hoard
     elif fault:
         raise {
             "bad": VideoError("damaged", "broken"),
