@@ -36,11 +36,13 @@ from pipeline.faces.choice import DetectorChoice
 from pipeline.shards.store import CropStore
 from pipeline.video.selection import Selection
 from pipeline.video.source import Source
+from pipeline.workers import Pool
 
 source, out, *weights = map(Path, sys.argv[1:])
 settings = CropSettings(Selection(5), DetectorChoice("retinaface", *weights))
 jobs = [CropJob(path.stem, path.stat().st_size, Source(path), settings, 40) for path in source.glob("*.mp4")]
-videos, _ = CropStore(out).complete(jobs, "Compressing")
+with Pool() as pool:
+    videos, _ = CropStore(out).complete(jobs, "Compressing", pool)
 assert (videos["status"] == "ok").all()
 """
 

@@ -46,7 +46,7 @@ def report(stage: Stage) -> None:
     write_json(RESULTS / "metrics.json", summary.metrics(results))
     write_report(RESULTS / "report.html", results, sheets, plates)
     pictures = sum(not drawn.obstacle for drawn in plates.values())
-    say(f"{basis}\n{len(sheets)} tables and {pictures} figures: see {RESULTS / 'report.html'}.")
+    say(f"{basis}\nTables: {len(sheets)}. Figures: {pictures}. See {RESULTS / 'report.html'}.")
 
 
 def _write_plate(drawn: Plate, path: Path) -> None:

@@ -31,13 +31,6 @@ def score_frames(network: nn.Module, samples: Samples, hardware: Hardware = AUTO
         return Predictor(network, runtime).probabilities(samples)
 
 
-def detect_boxes(network: nn.Module, samples: Samples, hardware: Hardware = AUTOMATIC) -> pd.DataFrame:
-    """One row per box: its image's `position` among the samples, `SCENE_BOX` in pixels, `score`, `label`."""
-    runtime = Runtime(hardware, len(samples))
-    with runtime.active():
-        return Predictor(network, runtime).detections(samples)
-
-
 def finds_boxes(network: nn.Module) -> bool:
     return hasattr(network, "detect")
 
@@ -65,6 +58,7 @@ class Predictor:
         return logits
 
     def detections(self, samples: Samples) -> pd.DataFrame:
+        """A row per box: its image's `position` among the samples, `SCENE_BOX`, `score`, `label`."""
         # NMS cannot be in a graph, so the network's own `detect` runs around a graph of its `forward`.
         twin: Any = copy(self.network)
         twin.forward = lambda images: self.forward(images)

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..datasets import TITLES
+from ..evaluation.metrics import THRESHOLD
 from ..pages.page import embed, embed_photo, write_page
 from ..papers.declaration import DETECTORS
 from ..runs.images import rows_of
+from ..sampling.examples import worst_of
 from ..shards.reader import ShardReader
 from .figures.draw import Plate
 from .layout import Source
@@ -67,11 +69,7 @@ def _mistakes(results: Results, source: Source) -> Iterator[Mistake]:
     if measure(results, source).obstacle:
         return
     frames = results.scores(source).query("subject")
-    frames = frames.assign(error=(frames["score"] - frames["label"]).abs())
-    wrong = frames[(frames["score"] > 0.5) != frames["label"]].sort_values(
-        "error", ascending=False, kind="stable"
-    )
-    worst = wrong.drop_duplicates(["dataset", "id"]).groupby("label").head(MISTAKES)
+    worst = worst_of(frames[(frames["score"] > THRESHOLD) != frames["label"]], MISTAKES)
     face = ["dataset", "id", "frame", "track"]
     placed = worst.merge(rows_of(results.cache, results.sample(source))[[*face, "shard", "row"]], on=face)
     reader = ShardReader(results.cache / "shard", results.run(source.run).view)

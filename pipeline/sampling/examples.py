@@ -15,3 +15,9 @@ def one_of_each(rows: pd.DataFrame, sources: int = 1) -> pd.DataFrame:
     first = first[first["title"].isin(first["title"].unique()[: 1 + MOST_METHODS])]
     first = first.assign(turn=first.groupby("title").cumcount())
     return first[first["turn"] < sources].sort_values("turn", kind="stable")
+
+
+def worst_of(wrong: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Of wrongly scored frames, each class's worst, one a video."""
+    ranked = wrong.iloc[(-(wrong["score"] - wrong["label"]).abs()).argsort(kind="stable")]
+    return ranked.drop_duplicates(["dataset", "id"]).groupby("label").head(most)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from rich.filesize import decimal as size
 
+from ..console import printable
+
 __all__ = ["columns", "counted", "duration", "show", "size"]
 
 
@@ -32,4 +34,4 @@ def columns(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
 def show(lines: Sequence[str]) -> None:
     """Print to standard output, with escapes for control characters."""
     for line in lines:
-        print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line))
+        print(printable(line))

@@ -8,10 +8,10 @@ from torch.optim.swa_utils import update_bn
 
 import models
 from pipeline.errors import InputError
-from pipeline.evaluation.predict import detect_boxes, score_frames
+from pipeline.evaluation.predict import score_frames
 from pipeline.training.hardware import Hardware
 from pipeline.training.samples import SCENE_BOX
-from tests.training.support import CPU, Cramped, Tiny, crops, floats_of, scenes
+from tests.training.support import CPU, Cramped, Tiny, crops, detect_boxes, floats_of, scenes
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,11 @@ import pandas as pd
 import torch
 from torch import nn
 
+from pipeline.evaluation.predict import Predictor
 from pipeline.shards.part import encode_image, write_part
 from pipeline.shards.reader import ShardReader
-from pipeline.training.hardware import Hardware
+from pipeline.training.hardware import AUTOMATIC, Hardware
+from pipeline.training.runtime import Runtime
 from pipeline.training.samples import SCENE_BOX, Samples
 
 CPU = Hardware(device="cpu")
@@ -77,3 +79,7 @@ def floats_of(samples, side=None):
     return (
         nn.functional.interpolate(planes, side, mode="bilinear", antialias=True) if side else planes
     ) / 255
+
+
+def detect_boxes(network, samples, hardware=AUTOMATIC):
+    return Predictor(network, Runtime(hardware, len(samples))).detections(samples)

@@ -10,13 +10,14 @@ import pytest
 import models
 from pipeline.evaluation.boxes import mean_average_precision
 from pipeline.evaluation.metrics import estimate
-from pipeline.evaluation.predict import detect_boxes, score_frames
+from pipeline.evaluation.predict import score_frames
 from pipeline.evaluation.ranking import auc
 from pipeline.plan.recipes import recipe
 from pipeline.training.samples import Samples
 from pipeline.training.trainer import train
 from pipeline.training.weights import load_weights
 from tests.training import demo_data
+from tests.training.support import detect_boxes
 
 pytestmark = pytest.mark.slow
 

@@ -5,6 +5,7 @@ from safetensors.torch import load_file, save_file
 from pipeline import formats
 from pipeline.errors import InputError
 from pipeline.training.weights import load_weights, save_weights
+from tests.shards.processes import python, with_small_disk
 
 KERNEL = torch.arange(24.0).view(1, 2, 3, 4).to(memory_format=torch.channels_last)
 TENSORS = {"kernel": KERNEL, "tied": KERNEL, "count": torch.tensor(3), "half": KERNEL.bfloat16()}
@@ -45,3 +46,24 @@ def test_a_newer_format_is_refused(path, monkeypatch):
         save_weights(path, TENSORS, {})
     with pytest.raises(InputError, match="fakeline-weights/99"):
         load_weights(path)
+
+
+@pytest.mark.slow
+def test_a_full_disk_is_named_and_leaves_the_last_checkpoint_whole(tmp_path):
+    program = """
+import os, sys, torch
+from pathlib import Path
+from pipeline.console import exit_on_input_error
+from pipeline.training.weights import load_weights, save_weights
+path = Path(sys.argv[1], "checkpoint.safetensors")
+save_weights(path, {"x": torch.zeros(100_000)}, {"step": 1})
+with exit_on_input_error():
+    try:
+        save_weights(path, {"x": torch.ones(100_000)}, {"step": 2})
+    finally:
+        print(load_weights(path)[1], os.listdir(path.parent), file=sys.stderr)
+"""
+    disk = tmp_path / "disk"
+    said = python(program, disk, prefix=with_small_disk(disk, "600k")).communicate()[1]
+    assert "{'step': 1} ['checkpoint.safetensors']" in said
+    assert f"The disk of {disk} is full" in said

@@ -11,6 +11,7 @@ from ...evaluation.ranking import auc
 from ...pages.charts import CLASSES
 from ...papers.declaration import DETECTORS
 from ...parquet import read_table
+from ...sampling.examples import worst_of
 from ...upkeep.text import counted
 from ..cases import faces_of
 from ..page import Page, Shot, take_turns
@@ -123,9 +124,7 @@ def _plot_scores(page: Page, request: Request, files: list[Path]) -> None:
 def _show_mistakes(page: Page, request: Request, file: Path) -> None:
     frames = _frames(request, file, COLUMNS)
     wrong = frames[(frames["score"] > THRESHOLD) != frames["label"]]
-    wrong = wrong.iloc[np.argsort(-(wrong["score"] - wrong["label"]).abs(), kind="stable")]
-    worst = wrong.drop_duplicates(["dataset", "id"]).groupby("label").head(MISTAKES)
-    for label, own in worst.groupby("label"):
+    for label, own in worst_of(wrong, MISTAKES).groupby("label"):
         total = f"{(wrong['label'] == label).sum():,} of {counted((frames['label'] == label).sum(), 'frame')}"
         shots = _faces(page, request, own, "frame {row.frame}: {row.score:.2f}\n{row.id}")
         page.gallery(
