@@ -1,7 +1,7 @@
 """Shards and trained detectors, for use in other programs. See docs/python.md."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -55,9 +55,25 @@ class ShardDataset(Dataset[tuple[Any, int]]):
         return len(self._rows)
 
     def __getitem__(self, position: int) -> tuple[Any, int]:
-        pixels = self._reader.read(self._shards[self._shard_of[position]], self._rows[position])
-        image = torch.from_numpy(pixels).permute(2, 0, 1).contiguous() / 255
-        return self.transform(image) if self.transform else image, int(self._labels[position])
+        return self._items([position])[0]
+
+    def __getitems__(self, positions: Sequence[int]) -> list[Any]:
+        """What a DataLoader calls for a batch. It must not pass over a subclass's own `__getitem__`."""
+        plain = type(self).__getitem__ is ShardDataset.__getitem__
+        return (
+            self._items(positions) if plain and len(positions) else [self[position] for position in positions]
+        )
+
+    def _items(self, positions: Sequence[int]) -> list[tuple[Any, int]]:
+        """One allocation serves them all, since mapping fresh memory costs as much as decoding into it."""
+        stored = [self._reader.read(self._shards[self._shard_of[n]], self._rows[n]) for n in positions]
+        images = np.empty((len(stored), 3, *stored[0].shape[:2]), np.float32)
+        for image, pixels in zip(images, stored, strict=True):
+            np.divide(pixels.transpose(2, 0, 1), 255, out=image, dtype=np.float32)
+        return [
+            (self.transform(image) if self.transform else image, int(self._labels[n]))
+            for image, n in zip(map(torch.from_numpy, images), positions, strict=True)
+        ]
 
 
 def load_detector(run: str | PathLike[str]) -> tuple[nn.Module, dict[str, Any]]:

@@ -1,5 +1,6 @@
 """What every stage starts from: its plan, its output folder and the workspace."""
 
+import gc
 import os
 import shutil
 import sys
@@ -55,6 +56,7 @@ class Stage:
 
 
 def run(name: str, work: Callable[[Stage], None]) -> None:
+    gc.freeze()  # the imports stay, and searching them for garbage would be a fifth of a short stage's time
     if "DVC_STAGE" in os.environ:
         _end_with_dvc()
     with exit_on_input_error():

@@ -1,5 +1,7 @@
 """The command line. A command is a function in a module of this folder, and a line in app.py."""
 
+import atexit
+import gc
 import sys
 
 from ..home import code_folder
@@ -8,6 +10,7 @@ from ..home import code_folder
 def main() -> None:
     # From here on `pipeline`, `models` and `stages` are the workspace's. Worker processes inherit the path.
     sys.path.insert(0, str(code_folder()))
+    atexit.register(gc.freeze)  # or Python would search every library for garbage on its way out
     from pipeline.console import exit_on_input_error
 
     from .app import app

@@ -7,6 +7,7 @@ import typer
 
 from pipeline.console import say
 from pipeline.faces.choice import DetectorChoice
+from pipeline.imports import lasting
 
 from .options import Detector, Jobs, Weights
 
@@ -27,9 +28,10 @@ def extract(
     space_check: Annotated[bool, typer.Option(help="Refuse a job that plainly will not fit.")] = True,
 ) -> None:
     """Crop aligned faces at 320 and 224 px into lossless shards."""
-    from pipeline.extraction import folder
-    from pipeline.extraction.crop import CropSettings
-    from pipeline.video.selection import Selection
+    with lasting():
+        from pipeline.extraction import folder
+        from pipeline.extraction.crop import CropSettings
+        from pipeline.video.selection import Selection
 
     settings = CropSettings(
         Selection(stride, budget),

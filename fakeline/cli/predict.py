@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from pipeline.imports import lasting
+
 from ..home import find_workspace
 from .options import Jobs
 
@@ -33,15 +35,16 @@ def predict(
     jobs: Jobs = None,
 ) -> None:
     """Score videos and images with a trained detector."""
-    import models
-    from pipeline.errors import InputError
-    from pipeline.files import refuse_inside
-    from pipeline.plan.params import load_settings
-    from pipeline.plan.settings import Settings
-    from pipeline.prediction import cropping, scoring, text
-    from pipeline.prediction.run import Run
-    from pipeline.video.selection import Selection
-    from pipeline.workers import Pool
+    with lasting():
+        import models
+        from pipeline.errors import InputError
+        from pipeline.files import refuse_inside
+        from pipeline.plan.params import load_settings
+        from pipeline.plan.settings import Settings
+        from pipeline.prediction import cropping, scoring, text
+        from pipeline.prediction.run import Run
+        from pipeline.video.selection import Selection
+        from pipeline.workers import Pool
 
     workspace = find_workspace()
     settings = load_settings(workspace / "params.yaml") if workspace else Settings()

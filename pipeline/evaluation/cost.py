@@ -25,7 +25,7 @@ REPEATS = 20
 def measure_cost(predictor: Predictor, samples: Samples) -> dict[str, Any]:
     """Times are taken after warming up, with the images already on the device."""
     network, runtime = predictor.network, predictor.runtime
-    [(_, batch)] = predictor.batches(replace(samples, rows=samples.rows[:1]))
+    [(_, batch)] = predictor.batches(replace(samples, rows=samples.rows.iloc[[0] * predictor.batch_size]))
     image = batch[:1]
     cost: dict[str, Any] = {"format": format_tag("cost"), "hardware": _hardware(runtime)}
     cost["gflops"] = cost["deployed_gflops"] = _gflops(lambda: network(image))

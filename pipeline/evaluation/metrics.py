@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 from scipy.special import ndtri, stdtrit
 
 from .ranking import auc_of_counts
+from .verdict import THRESHOLD
 
-THRESHOLD = 0.5  # scores above it count as fake
 BINS = 1024  # quantiles of the scores, for the draws alone; ties within one move an AUC by under 0.0005
 DRAWS_AT_ONCE = 100
 HANDFUL = 10

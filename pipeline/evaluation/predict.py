@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from copy import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from ..training.loader import Loader
 from ..training.memory import halve_until_it_fits
 from ..training.runtime import Runtime
 from ..training.samples import SCENE_BOX, Samples
+from .lanes import Lanes
 
 
 def score_frames(network: nn.Module, samples: Samples, hardware: Hardware = AUTOMATIC) -> np.ndarray:
@@ -40,9 +42,12 @@ class Predictor:
 
     def __init__(self, network: nn.Module, runtime: Runtime) -> None:
         self.network, self.runtime = runtime.place(network).eval(), runtime
-        roomy = 16 if finds_boxes(network) or runtime.device.type == "cpu" else 64
+        self.on_cpu = runtime.device.type == "cpu"
+        roomy = 16 if finds_boxes(network) or self.on_cpu else 64
         self.batch_size = min(roomy, runtime.hardware.max_batch or roomy)
-        self.forward: Callable[[Tensor], Any] = self.eager
+        self.forward: Callable[[Tensor], Any] = (
+            Lanes(self.network, partial(_infer, runtime)) if self.on_cpu else self.eager
+        )
         self.prepared_side = 0
 
     def probabilities(self, samples: Samples) -> np.ndarray:
@@ -71,17 +76,16 @@ class Predictor:
         return table.assign(score=values[:, 4], label=values[:, 5].astype(np.int64))
 
     def batches(self, samples: Samples) -> Iterator[tuple[np.ndarray, Tensor]]:
-        """Row positions, and float32 images on the device. The last batch is filled up to the same shape."""
+        """Row positions, and float32 images on the device. On a GPU the last batch is filled up."""
         if not len(samples):
             return
         loader = Loader(samples, self.runtime, self.network)
-        if loader.side != self.prepared_side:
+        if not self.on_cpu and loader.side != self.prepared_side:
             self.forward = halve_until_it_fits(lambda size: self._prepare(size, loader.side), self.batch_size)
             self.prepared_side = loader.side
         positions = np.split(np.arange(len(samples)), range(self.batch_size, len(samples), self.batch_size))
-        with closing(
-            loader.batches((np.resize(rows, self.batch_size), None) for rows in positions)
-        ) as batches:
+        filled = (rows if self.on_cpu else np.resize(rows, self.batch_size) for rows in positions)
+        with closing(loader.batches((rows, None) for rows in filled)) as batches:
             for rows, images in zip(positions, batches, strict=True):
                 yield rows, to_floats(images.to(self.runtime.device, non_blocking=self.runtime.cuda))
 
@@ -90,8 +94,12 @@ class Predictor:
         return prepare(self.eager, [to_floats(torch.zeros((size, side, side, 3)))], self.runtime)
 
     def eager(self, images: Tensor) -> Any:
-        with torch.no_grad(), self.runtime.autocast():
-            return self.network(images)
+        return _infer(self.runtime, self.network, images)
+
+
+def _infer(runtime: Runtime, network: nn.Module, images: Tensor) -> Any:
+    with torch.no_grad(), runtime.autocast():
+        return network(images)
 
 
 def _strongest_box_logit(cells: tuple[Tensor, Tensor]) -> Tensor:

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..console import progress, say
 from ..errors import VideoError
-from ..evaluation.metrics import THRESHOLD
+from ..evaluation.verdict import THRESHOLD, verdict_of
 from ..files import atomic
 from ..pages import charts
 from ..shards.columns import BOX
@@ -23,7 +23,7 @@ from ..video.selection import Selection
 from ..video.source import Source
 from ..video.suffixes import kind_of
 from .run import Run
-from .scoring import Prediction, verdict_of
+from .scoring import Prediction
 from .text import printable
 
 FONT = cv2.FONT_HERSHEY_SIMPLEX

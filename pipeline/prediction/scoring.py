@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..evaluation.metrics import THRESHOLD
+from ..evaluation.verdict import face_of, verdict_of
 from ..extraction.crop import CropSettings
 from ..imports import lasting
 from ..shards.columns import BOX, SCENE, SCENE_BOX
@@ -52,10 +52,6 @@ class Prediction:
         return self.status.replace("_", " ") if score is None else verdict_of(score)
 
 
-def verdict_of(score: float) -> str:
-    return "fake" if score > THRESHOLD else "real"
-
-
 def predict(
     files: Sequence[Path],
     run: Run,
@@ -85,9 +81,8 @@ def predict(
 
 
 def _number_faces(rows: pd.DataFrame) -> pd.Series:
-    """From 0 in each video. The subject comes first, and is one face across cuts, as in the tables."""
-    tracks = rows["track"].mask(rows["subject"], -1)
-    return tracks.groupby(rows["id"]).rank(method="dense").astype(int) - 1
+    """From 0 in each video. The subject comes first."""
+    return face_of(rows).groupby(rows["id"]).rank(method="dense").astype(int) - 1
 
 
 def _by_file(

@@ -11,11 +11,11 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from .. import console
-from ..evaluation.metrics import THRESHOLD
+from ..evaluation.verdict import THRESHOLD, verdict_of
 from ..shards.columns import BOX
 from ..spreadsheet import to_csv
 from .run import Run
-from .scoring import Prediction, verdict_of
+from .scoring import Prediction
 
 Row = dict[str, Any]
 COLUMNS = {

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ..evaluation.blocks import map_by_block
 from ..evaluation.boxes import mean_average_precision, operating_point
-from ..evaluation.metrics import THRESHOLD, Estimate, estimate
+from ..evaluation.metrics import Estimate, estimate
+from ..evaluation.verdict import THRESHOLD, face_of
 from ..sampling.draw import lacking
 from .layout import Source
 from .results import Results, remembered
@@ -54,9 +55,8 @@ def measure(results: Results, source: Source) -> Measurement:
 
 
 def video_scores(faces: pd.DataFrame) -> pd.DataFrame:
-    """The highest mean among a video's persistent faces. The subject's tracks are one face."""
-    face = faces["track"].mask(faces["subject"], -1)
-    means = faces.groupby([*VIDEO, "group", "label", face])["score"].mean()
+    """The highest mean among a video's persistent faces."""
+    means = faces.groupby([*VIDEO, "group", "label", face_of(faces)])["score"].mean()
     return means.groupby([*VIDEO, "group", "label"]).max().reset_index()
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..datasets import TITLES
-from ..evaluation.metrics import THRESHOLD
+from ..evaluation.verdict import THRESHOLD
 from ..pages.page import embed, embed_photo, write_page
 from ..papers.declaration import DETECTORS
 from ..runs.images import rows_of

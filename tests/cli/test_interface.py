@@ -29,6 +29,15 @@ def test_workers_load_the_stored_pixels(tmp_path, start):
     assert labels.tolist() == LABELS
 
 
+def test_a_loader_takes_a_subclass_s_own_items(tmp_path):
+    class Inverted(fakeline.ShardDataset):
+        def __getitem__(self, position):
+            return 1 - super().__getitem__(position)[1]
+
+    [labels] = DataLoader(Inverted(shard_folder(tmp_path)), 6)
+    assert labels.tolist() == [1, 0, 0, 1, 0, 1]
+
+
 def test_where_and_transform(tmp_path):
     wanted = "test"  # noqa: F841 (the query reads it)
     folder = shard_folder(tmp_path, split=["train"] * 4 + ["test"] * 2)

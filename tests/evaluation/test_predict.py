@@ -1,4 +1,5 @@
 from dataclasses import replace
+from threading import Barrier
 
 import numpy as np
 import pytest
@@ -8,8 +9,9 @@ from torch.optim.swa_utils import update_bn
 
 import models
 from pipeline.errors import InputError
-from pipeline.evaluation.predict import score_frames
+from pipeline.evaluation.predict import Predictor, score_frames
 from pipeline.training.hardware import Hardware
+from pipeline.training.runtime import Runtime
 from pipeline.training.samples import SCENE_BOX
 from tests.training.support import CPU, Cramped, Tiny, crops, detect_boxes, floats_of, scenes
 
@@ -73,3 +75,48 @@ def test_detections_are_the_networks_in_scene_pixels(tmp_path):
     for position, expected in enumerate(network.detect(images[:2]) + network.detect(images[[2, 2]])[:1]):
         found = table.loc[table["position"] == position, [*SCENE_BOX, "score", "label"]].to_numpy()
         assert found == pytest.approx(expected.numpy() * [640, 640, 640, 640, 1, 1], abs=1e-3)
+
+
+class Forgetful(nn.Module):
+    """Keeps its features on itself in the middle of a call, and waits there for a second call."""
+
+    both_inside = None
+
+    def __init__(self):
+        super().__init__()
+        self.mix = nn.Conv2d(3, 4, 1, stride=2)
+
+    def forward(self, images):
+        self.features = self.mix(images)
+        if self.both_inside:
+            self.both_inside.wait()
+        return self.features.mean((1, 2, 3))
+
+
+@pytest.fixture
+def two_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.mark.usefixtures("two_threads")
+def test_cores_score_side_by_side_without_mixing_up_their_images(tmp_path, monkeypatch):
+    network, large = Forgetful(), crops(tmp_path, 7, side=320)  # four calls
+    with torch.no_grad():
+        expected = network(floats_of(large)).sigmoid().numpy()
+    monkeypatch.setattr(Forgetful, "both_inside", Barrier(2, timeout=60))
+    assert score_frames(network, large, CPU) == pytest.approx(expected, abs=1e-6)
+    assert (torch.get_num_threads(), network.mix.dilation) == (2, (1, 1))
+
+
+def test_a_predictor_sees_weights_and_statistics_that_change_in_place(samples):
+    network, other = Tiny(), Tiny()
+    update_bn([floats_of(samples)], other)
+    predictor = Predictor(network, Runtime(CPU, 0))
+    predictor.probabilities(samples)
+    network.load_state_dict(other.state_dict())
+    with torch.no_grad():
+        expected = other.eval()(floats_of(samples)).sigmoid().numpy()
+    assert predictor.probabilities(samples) == pytest.approx(expected, abs=1e-6)

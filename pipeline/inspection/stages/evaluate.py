@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...evaluation.metrics import THRESHOLD
 from ...evaluation.ranking import auc
+from ...evaluation.verdict import THRESHOLD
 from ...pages.charts import CLASSES
 from ...papers.declaration import DETECTORS
 from ...parquet import read_table
