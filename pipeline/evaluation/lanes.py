@@ -1,30 +1,38 @@
 """Inference on the CPU, with a few images to each core.
 
-That is over twice as fast as torch's own threads on a whole batch: the feature maps stay in the core's
-cache, and no core waits for another after every layer.
+That is about twice as fast as torch's own threads on a whole batch: the feature maps stay small, and no
+core waits for another after every layer.
 """
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from functools import partial
+from itertools import pairwise
 from threading import local
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_weights
 
-from ..training.memory import halve_until_it_fits
+from ..training.memory import halve_until_it_fits, keep_freed_memory
 
 PIXELS, MOST_IMAGES = 2 * 320**2, 16  # in one call
 MOST_LANES = 8  # more would queue for the interpreter's lock, so further cores go to torch's threads
+# EfficientNet's blocks, which are known to run their layers in order.
+CHAINS = [f"timm.models._efficientnet_blocks.{n}" for n in ("InvertedResidual", "DepthwiseSeparableConv")]
 
 
 class Lanes:
-    """Calls `run(network, images)` on the parts of a batch side by side, and joins the results."""
+    """Calls `run(network, images)` on the parts of a batch side by side, and joins the results.
+
+    The network must not change afterwards.
+    """
 
     def __init__(self, network: nn.Module, run: Callable[[nn.Module, Tensor], Any]) -> None:
-        self.network, self.run = network, run
+        keep_freed_memory()
+        self.network, self.run = _quickened(network), run
         self.cores = torch.get_num_threads()
         self.count = min(self.cores, MOST_LANES)
         self.threads, self.lane = ThreadPoolExecutor(self.count, "lane"), local()
@@ -44,15 +52,29 @@ class Lanes:
     def _part(self, images: Tensor) -> Any:
         if not hasattr(self.lane, "network"):
             torch.set_num_threads(self.cores // self.count)  # of this thread
-            self.lane.network = _twin(self.network)
+            self.lane.network = _twin(self.network) if self.count > 1 else self.network
         return self.run(self.lane.network, images)
 
 
 def _twin(network: nn.Module) -> nn.Module:
     """The same tensors in modules of its own, since a network may keep things on itself during a call."""
-    twin = deepcopy(network, {id(tensor): tensor for tensor in (*network.parameters(), *network.buffers())})
-    for module in twin.modules():
-        if isinstance(module, nn.Conv2d) and module.kernel_size == (1, 1):
+    return deepcopy(network, {id(tensor): tensor for tensor in (*network.parameters(), *network.buffers())})
+
+
+def _quickened(network: nn.Module) -> nn.Module:
+    twin = _twin(network)
+    for module in list(twin.modules()):
+        if f"{type(module).__module__}.{type(module).__name__}" in CHAINS:
+            _fold_batch_norms(module)
+        elif isinstance(module, nn.Conv2d) and module.kernel_size == (1, 1):
             # This changes no result, but makes a lone thread use oneDNN and not a far slower kernel.
             module.dilation = (2, 2)
     return twin
+
+
+def _fold_batch_norms(chain: nn.Module) -> None:
+    for (_, conv), (name, norm) in pairwise(list(chain.named_children())):
+        if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d) and norm.track_running_stats:
+            statistics: Any = (norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias)
+            conv.weight, conv.bias = fuse_conv_bn_weights(conv.weight, conv.bias, *statistics)
+            setattr(chain, name, nn.Sequential(*norm.children()))  # timm keeps the activation in there

@@ -43,11 +43,9 @@ class Predictor:
     def __init__(self, network: nn.Module, runtime: Runtime) -> None:
         self.network, self.runtime = runtime.place(network).eval(), runtime
         self.on_cpu = runtime.device.type == "cpu"
-        roomy = 16 if finds_boxes(network) or self.on_cpu else 64
+        roomy = 16 if finds_boxes(network) else 64
         self.batch_size = min(roomy, runtime.hardware.max_batch or roomy)
-        self.forward: Callable[[Tensor], Any] = (
-            Lanes(self.network, partial(_infer, runtime)) if self.on_cpu else self.eager
-        )
+        self.forward: Callable[[Tensor], Any] = self.eager
         self.prepared_side = 0
 
     def probabilities(self, samples: Samples) -> np.ndarray:
@@ -80,7 +78,9 @@ class Predictor:
         if not len(samples):
             return
         loader = Loader(samples, self.runtime, self.network)
-        if not self.on_cpu and loader.side != self.prepared_side:
+        if self.on_cpu:
+            self.forward = Lanes(self.network, partial(_infer, self.runtime))
+        elif loader.side != self.prepared_side:
             self.forward = halve_until_it_fits(lambda size: self._prepare(size, loader.side), self.batch_size)
             self.prepared_side = loader.side
         positions = np.split(np.arange(len(samples)), range(self.batch_size, len(samples), self.batch_size))

@@ -1,6 +1,8 @@
-"""Finding the largest batch that fits."""
+"""Finding the largest batch that fits, and reusing its memory."""
 
+import ctypes
 import gc
+import platform
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -10,6 +12,15 @@ from ..console import say
 from ..errors import InputError
 
 T = TypeVar("T")
+# For glibc's `mallopt`: its M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, each with a size in bytes.
+RETENTION = {-1: 2**30, -2: 2**26, -3: 2**25}
+
+
+def keep_freed_memory() -> None:
+    """By default each large feature map goes back to the kernel, and the next is mapped page by page."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in RETENTION.items():
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def halve_until_it_fits(attempt: Callable[[int], T], size: int) -> T:

@@ -111,12 +111,14 @@ def test_cores_score_side_by_side_without_mixing_up_their_images(tmp_path, monke
     assert (torch.get_num_threads(), network.mix.dilation) == (2, (1, 1))
 
 
-def test_a_predictor_sees_weights_and_statistics_that_change_in_place(samples):
-    network, other = Tiny(), Tiny()
+def test_an_efficientnet_is_scored_with_the_weights_and_statistics_that_it_has_now(samples):
+    network, other = (models.create("test_efficientnet", input_size=64) for _ in range(2))
     update_bn([floats_of(samples)], other)
     predictor = Predictor(network, Runtime(CPU, 0))
     predictor.probabilities(samples)
     network.load_state_dict(other.state_dict())
     with torch.no_grad():
         expected = other.eval()(floats_of(samples)).sigmoid().numpy()
-    assert predictor.probabilities(samples) == pytest.approx(expected, abs=1e-6)
+    assert expected.std() > 1e-3
+    assert predictor.probabilities(samples) == pytest.approx(expected, abs=1e-5)
+    assert all(map(torch.equal, network.state_dict().values(), other.state_dict().values()))
