@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -27,6 +28,7 @@ class ShardDataset(Dataset[tuple[Any, int]]):
 
     Fake is 1 and real 0. A folder from `fakeline extract` has no labels, and gives -1.
     `view` is 320, 224 or "scene". `where` is a pandas query on the index, such as "split == 'test'".
+    With `dtype=torch.uint8` the images stay bytes, 0 to 255, which a DataLoader passes on faster.
     Row i of `index` describes item i.
     """
 
@@ -36,14 +38,17 @@ class ShardDataset(Dataset[tuple[Any, int]]):
         view: int | str = 224,
         where: str | None = None,
         transform: Callable[[Tensor], Any] | None = None,
+        dtype: torch.dtype = torch.float32,
     ) -> None:
+        if dtype not in (torch.float32, torch.uint8):
+            raise InputError(f"The dtype is {dtype}. Choose torch.float32 or torch.uint8.")
         if str(view) not in columns.VIEWS:
             raise InputError(f"There is no view {view}. Choose one of {', '.join(columns.VIEWS)}.")
         index = dataset.Dataset.read(Path(folder)).index
         if view == columns.SCENE:
             index = index.dropna(subset=columns.SCENE_BOX[0])
         self.index = (index.query(where, level=1) if where else index).reset_index(drop=True)
-        self.transform = transform
+        self.transform, self.dtype = transform, dtype
         self._reader = ShardReader(Path(folder).absolute(), str(view))
         # Arrays of numbers: looking up a pandas row takes as long as decoding its image.
         self._shard_of, shards = self.index["shard"].factorize()
@@ -67,9 +72,10 @@ class ShardDataset(Dataset[tuple[Any, int]]):
     def _items(self, positions: Sequence[int]) -> list[tuple[Any, int]]:
         """One allocation serves them all, since mapping fresh memory costs as much as decoding into it."""
         stored = [self._reader.read(self._shards[self._shard_of[n]], self._rows[n]) for n in positions]
-        images = np.empty((len(stored), 3, *stored[0].shape[:2]), np.float32)
-        for image, pixels in zip(images, stored, strict=True):
-            np.divide(pixels.transpose(2, 0, 1), 255, out=image, dtype=np.float32)
+        planes = np.empty((len(stored), 3, *stored[0].shape[:2]), np.uint8)
+        for image, pixels in zip(planes, stored, strict=True):
+            cv2.split(pixels, list(image))  # ten times as fast as transposing
+        images = planes if self.dtype == torch.uint8 else np.divide(planes, 255, dtype=np.float32)
         return [
             (self.transform(image) if self.transform else image, int(self._labels[n]))
             for image, n in zip(map(torch.from_numpy, images), positions, strict=True)

@@ -29,6 +29,11 @@ def test_workers_load_the_stored_pixels(tmp_path, start):
     assert labels.tolist() == LABELS
 
 
+def test_bytes_are_the_stored_ones(tmp_path):
+    [(images, _)] = DataLoader(fakeline.ShardDataset(shard_folder(tmp_path), dtype=torch.uint8), 6)
+    np.testing.assert_array_equal(images.numpy(), IMAGES.transpose(0, 3, 1, 2), strict=True)
+
+
 def test_a_loader_takes_a_subclass_s_own_items(tmp_path):
     class Inverted(fakeline.ShardDataset):
         def __getitem__(self, position):
@@ -56,3 +61,5 @@ def test_mistakes_are_input_errors(tmp_path):
         fakeline.ShardDataset(tmp_path)
     with pytest.raises(fakeline.InputError, match="320, 224, scene"):
         fakeline.ShardDataset(shard_folder(tmp_path), 256)
+    with pytest.raises(fakeline.InputError, match="float32 or torch"):
+        fakeline.ShardDataset(tmp_path, dtype=torch.float16)
