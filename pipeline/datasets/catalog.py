@@ -21,10 +21,16 @@ class Catalog:
     notes: list[str]  # sentences for the user
 
 
-def build_catalog(name: str, root: Path, store: Path, *, seed: int, val: float, test: float) -> Catalog:
-    """Catalog a dataset. `val` and `test` are the shares of its training videos that drawn splits take."""
-    check_root(name, root)
-    listing = adapter_of(name).read(root, store)
+def build_catalog(
+    name: str, root: Path, store: Path, listing: Listing | None = None, *, seed: int, val: float, test: float
+) -> Catalog:
+    """Catalog a dataset, from its `listing` if that has been read already.
+
+    `val` and `test` are the shares of its training videos that drawn splits take.
+    """
+    if listing is None:
+        check_root(name, root)
+        listing = adapter_of(name).read(root, store)
     misnamed = {video.path for video in listing.videos if not _is_text(video.path + video.member)}
     notes = listing.notes + listed("Left out until renamed, since the name is not UTF-8", misnamed)
     records = [video for video in listing.videos if video.path not in misnamed]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from ..errors import InputError
@@ -12,6 +13,7 @@ from .walk import find_files, is_folder, visible_entries
 WRAPPERS = 2  # how many folders may lie between the root and the dataset
 
 
+@lru_cache(1024)  # the same few folders come up for every file
 def plain(name: str) -> str:
     """A name without its letter case and separators, so that `Real Train` is `real_train`."""
     return re.sub(r"[\s_-]+", "", name).lower()

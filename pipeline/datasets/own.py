@@ -52,9 +52,14 @@ def check(root: Path) -> None:
 
 
 def read(root: Path, store: Path) -> Listing:
-    videos, notes = _from_csv(root) if root.is_file() else _from_tree(root)
+    videos, notes = read_ungrouped(root)
     videos, group_notes = infer_groups(videos)
     return Listing(videos, notes + group_notes, drawable=("val", "test"), official=False)
+
+
+def read_ungrouped(root: Path) -> tuple[list[Video], list[str]]:
+    """The videos, before their names are searched for groups, and notes."""
+    return _from_csv(root) if root.is_file() else _from_tree(root)
 
 
 def _from_tree(root: Path) -> tuple[list[Video], list[str]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..code import code_digest
-from ..datasets import NAMES, adapter_of
+from ..datasets import NAMES
 from ..errors import InputError
 from ..faces.choice import DetectorChoice
 from ..files import digest
@@ -88,7 +88,9 @@ class Workspace:
             from ..demo.forgeries import METHODS
 
             return {method: method for method in sorted(METHODS)}
-        videos = adapter_of("own").read(self.roots["own"], self.store).videos
+        from ..datasets.own import read_ungrouped
+
+        videos, _ = read_ungrouped(self.roots["own"])
         counts = Counter(sorted(video.method for video in videos if video.method))
         return {method: method for method, _ in sorted(counts.most_common(len(FFPP_METHODS)))} or {"Fake": ""}
 

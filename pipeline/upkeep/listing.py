@@ -49,7 +49,7 @@ def take_inventory(workspace: Workspace, name: str) -> Inventory | None:
     stamps = {path: stamp for path in paths - {""} if (stamp := _readable_stamp(base / path))}
     unhashed = [size for key, size in stamps.values() if key not in known]
     if sum(unhashed) <= FEW_BYTES:
-        return Inventory(build_catalog(name, root, store, **splits.given()).videos)
+        return Inventory(build_catalog(name, root, store, listing, **splits.given()).videos)
     contents = {path: (known.values.get(key, ""), size) for path, (key, size) in stamps.items()}
     found = [listing.contents.get(video.id) or contents.get(video.path, ("", 0)) for video in listing.videos]
     hashes, sizes = zip(*found, strict=True)
