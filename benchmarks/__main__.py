@@ -10,16 +10,18 @@ import typer
 
 from pipeline.faces.choice import DetectorChoice
 
-from . import demo, extract, predict, reading, scale, training
+from . import demo, extract, predict, reading, scale, training, workspace
 from .bench import Bench, Row
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "extract": extract.headline,
     "inputs": extract.other_inputs,
+    "growth": extract.growth,
     "recode": extract.recoding,
     "read": reading.random_reads,
     "predict": predict.one_clip,
     "training": training.all_detectors,
+    "workspace": workspace.real_clips,
     "scale": scale.large_inputs,
     "demo": demo.whole_demo,
 }

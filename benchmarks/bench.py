@@ -6,10 +6,11 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import psutil
@@ -33,6 +34,9 @@ class Timing(NamedTuple):
     memory: int  # the most bytes that any one of its processes held
     lines: list[tuple[float, str]]  # its output, each line with its time
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.memory / 1e9:.1f} GB"
+
 
 @dataclass(frozen=True)
 class Bench:
@@ -53,6 +57,7 @@ class Bench:
 def timed(command: Sequence[object], cwd: Path | None = None) -> Timing:
     """One whole process, start-up and writing included."""
     environment = os.environ | {"PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # some containers set it; the libraries come compiled
     start, peak = time.perf_counter(), [0]
     process = psutil.Popen(
         [*map(str, command)],
@@ -78,10 +83,26 @@ def timed(command: Sequence[object], cwd: Path | None = None) -> Timing:
     return Timing(time.perf_counter() - start, max(peak), lines)
 
 
+def in_turn(*contenders: Callable[[], float], rounds: int = 3) -> list[float]:
+    """Each one's median. They take turns, so that a machine whose speed drifts favours none."""
+    results = [[contender() for contender in contenders] for _ in range(rounds)]
+    return [median(column) for column in zip(*results, strict=True)]
+
+
+def speeds(work: str, ours: float, beside: str, theirs: float, target: float, note: str = "") -> Row:
+    """Two rates in images a second."""
+    return Row(
+        work, f"{ours:,.0f} images/s", beside, f"{theirs:,.0f} images/s", _lead(ours / theirs, target), note
+    )
+
+
 def race(work: str, ours: float, beside: str, theirs: float, target: float = 0, note: str = "") -> Row:
     """Two times in seconds. `target` is how many times as fast we mean to be."""
-    result = f"{theirs / ours:.2f}× as fast" + verdict(f"{target:g}×", theirs / ours >= target) * bool(target)
-    return Row(work, f"{ours:.1f} s", beside, f"{theirs:.1f} s", result, note)
+    return Row(work, f"{ours:.1f} s", beside, f"{theirs:.1f} s", _lead(theirs / ours, target), note)
+
+
+def _lead(ratio: float, target: float) -> str:
+    return f"{ratio:.2f}× as fast" + verdict(f"{target:g}×", ratio >= target) * bool(target)
 
 
 def verdict(target: str, met: bool) -> str:

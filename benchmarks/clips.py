@@ -2,6 +2,7 @@
 
 import subprocess
 from collections.abc import Callable
+from functools import cache
 from itertools import cycle, product
 from pathlib import Path
 
@@ -65,15 +66,32 @@ def other_clips(bench: Bench) -> dict[str, Path]:
     for name, make in pairs.items():
         Parallel(2, prefer="threads")(delayed(make)(folders[name] / f"{n}.mp4", n) for n in range(2))
 
-    folders["One video of 5 minutes, 480p"] = long = bench.folder / "long"
-    _ffmpeg(long / "0.mp4", "-stream_loop", "29", "-i", clips[0], "-c", "copy")
-    folders["2,000 videos of 10 frames, 360p"] = short = bench.folder / "short"
-    _encode(short / "0.mp4", faces[:1], _fit((640, 360)), 10, *X264)
-    for number in range(1, 2000):  # a box of padding gives each its own content
-        (short / f"{number}.mp4").write_bytes(
-            (short / "0.mp4").read_bytes() + b"\0\0\0\x0cfree" + number.to_bytes(4)
-        )
+    folders["One video of 5 minutes, 480p"] = _looped(bench, clips[0], 30)
+    folders["2,000 videos of 10 frames, 360p"] = _short_clips(bench, 2000)
     return folders
+
+
+def tenfold_clips(bench: Bench) -> dict[str, list[Path]]:
+    """Pairs of folders, the second with ten times the work of the first."""
+    clip = min(headline_clips(bench).glob("*1080p-yuv420p.mp4"))
+    return {
+        "One 1080p video of 100 s": [_looped(bench, clip, times) for times in (1, 10)],
+        "2,000 videos of 10 frames": [_short_clips(bench, count) for count in (200, 2000)],
+    }
+
+
+def _looped(bench: Bench, clip: Path, times: int) -> Path:
+    folder = bench.folder / f"{clip.stem}-{times}"
+    _ffmpeg(folder / "0.mp4", "-stream_loop", times - 1, "-i", clip, "-c", "copy")
+    return folder
+
+
+def _short_clips(bench: Bench, count: int) -> Path:
+    first = bench.folder / f"short-{count}" / "0.mp4"
+    _encode(first, face_videos(bench)[-1:], _fit((640, 360)), 10, *X264)
+    for number in range(1, count):  # a box of padding gives each its own content
+        first.with_stem(str(number)).write_bytes(first.read_bytes() + b"\0\0\0\x0cfree" + number.to_bytes(4))
+    return first.parent
 
 
 def some_of(bench: Bench, name: str, clips: slice) -> Path:
@@ -85,6 +103,7 @@ def some_of(bench: Bench, name: str, clips: slice) -> Path:
     return folder
 
 
+@cache
 def face_videos(bench: Bench) -> list[Path]:
     """The given videos that begin with exactly one face."""
     found = []

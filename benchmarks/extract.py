@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
+from shutil import which
 from statistics import median
 
 import numpy as np
@@ -18,7 +19,7 @@ from pipeline.video.selection import Selection
 from pipeline.video.source import Source
 
 from .bench import Bench, Row, Timing, race, timed, verdict
-from .clips import headline_clips, other_clips, some_of
+from .clips import headline_clips, other_clips, some_of, tenfold_clips
 
 PEERS = {  # with how many times as fast we mean to be
     "dlib": ("DeepfakeBench's recipe", 10),
@@ -49,13 +50,17 @@ assert (videos["status"] == "ok").all()
 
 def headline(bench: Bench) -> Iterator[Row]:
     clips, work = headline_clips(bench), "30 clips, 480p to 1080p, stride 5"
-    runs = [_ours(bench, clips, 5) for _ in range(3)]
+    runs, decodings = zip(
+        *((_ours(bench, clips, 5), _peer(bench, "decode", clips, 5)) for _ in range(3)), strict=True
+    )
     ours = median(timing.seconds for timing, _ in runs)
     spread = ", ".join(f"{timing.seconds:.1f}" for timing, _ in runs)
     yield Row(work, f"{ours:.1f} s", note=f"median of {spread}; {_quality(bench, clips, 5, *runs[0])}")
-    decoding = median(_peer(bench, "decode", clips, 5)[0] for _ in range(3))
+    decoding = median(seconds for seconds, _ in decodings)
     result = f"{ours / decoding:.2f}× its time" + verdict("at most 2×", ours <= 2 * decoding)
     yield Row("", f"{ours:.1f} s", "decoding every frame", f"{decoding:.1f} s", result)
+    on_gpu = verdict("at most 1.5×", ours <= 1.5 * decoding)[2:] if which("nvidia-smi") else "not measured"
+    yield Row("", "", "the same, on a GPU machine's cores", result=on_gpu)
     for name, (title, target) in PEERS.items():
         if name in ("dlib", "decord") and not find_spec(name):
             yield Row("", "", title, f"not measured: needs {name}")
@@ -79,6 +84,14 @@ def other_inputs(bench: Bench) -> Iterator[Row]:
         yield race(
             name, timing.seconds, "the careful script", _peer(bench, "careful", folder, stride)[0], note=note
         )
+
+
+def growth(bench: Bench) -> Iterator[Row]:
+    for name, (small, large) in tenfold_clips(bench).items():
+        (once, _), (tenfold, _) = (_ours(bench, folder, 5) for folder in (small, large))
+        met = tenfold.seconds <= 10 * once.seconds and tenfold.memory < 1.5e9
+        result = f"{tenfold.seconds / once.seconds:.1f}× the time" + verdict("10×, under 1.5 GB", met)
+        yield Row(name, str(tenfold), "a tenth of it", str(once), result)
 
 
 def recoding(bench: Bench) -> Iterator[Row]:

@@ -19,6 +19,7 @@ import numpy as np
 from pipeline.faces.alignment import fit_similarity, template
 from pipeline.faces.choice import DetectorChoice
 
+CONFIDENT = 0.8
 Frames = Iterable[tuple[int, np.ndarray]]  # numbers, and BGR images
 
 
@@ -86,14 +87,14 @@ class Peer:
 
     def _retinaface(self, video: Path, frames: Frames, detector: Any) -> None:
         for number, frame in frames:
-            if (points := best_landmarks(detector, frame)) is not None:
-                self._write(video, number, frame, points)
+            for face, points in enumerate(find_landmarks(detector, frame)):
+                self._write(video, f"{number}-{face}", frame, points)
 
-    def _write(self, video: Path, number: int, frame: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def _write(self, video: Path, name: object, frame: np.ndarray, points: np.ndarray) -> np.ndarray:
         (self.out / video.name).mkdir(parents=True, exist_ok=True)
         for size in (320, 224):
             crop = aligned(frame, points, size)
-            cv2.imwrite(str(self.out / video.name / f"{number}-{size}.png"), crop)
+            cv2.imwrite(str(self.out / video.name / f"{name}-{size}.png"), crop)
         return crop
 
 
@@ -101,10 +102,11 @@ def aligned(frame: np.ndarray, points: np.ndarray, size: int) -> np.ndarray:
     return cv2.warpAffine(frame, fit_similarity(points, template(size, 1.3))[:2], (size, size))
 
 
-def best_landmarks(detector: Any, frame: np.ndarray) -> np.ndarray | None:
+def find_landmarks(detector: Any, frame: np.ndarray) -> list[np.ndarray]:
+    """Of every confident face."""
     scale = min(640 / max(frame.shape), 1)
     faces = detector.detect(cv2.cvtColor(cv2.resize(frame, None, fx=scale, fy=scale), cv2.COLOR_BGR2RGB))
-    return faces[0].landmarks / scale if faces else None
+    return [face.landmarks / scale for face in faces if face.score >= CONFIDENT]
 
 
 def every_nth(video: Path, stride: int) -> Iterator[tuple[int, np.ndarray]]:

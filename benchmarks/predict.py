@@ -6,12 +6,12 @@ The weights are random, which changes no time. The script runs as `python -m ben
 import os
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from statistics import median
 
 import models
 
-from .bench import Bench, Row, race, timed
+from .bench import Bench, Row, in_turn, race, timed
 from .clips import headline_clips
 
 STRIDE = 5
@@ -29,14 +29,14 @@ def one_clip(bench: Bench) -> Iterator[Row]:
             weights = folder / "weights.safetensors"
             state = models.create("famdnet", **options).state_dict()
             save_weights(weights, state, about | {"profile": "demo", "synthetic": True})
-            ours, theirs = (
-                median(timed(command).seconds for _ in range(3 if options else 1))
-                for command in (
-                    ["fakeline", "predict", clip, "--run", weights, *bench.weights("--face-weights")],
-                    [sys.executable, "-m", "benchmarks.predict", clip, weights, *bench.weights()[1:]],
-                )
-            )
+            command = ["fakeline", "predict", clip, "--run", weights, *bench.weights("--face-weights")]
+            script = [sys.executable, "-m", "benchmarks.predict", clip, weights, *bench.weights()[1:]]
+            ours, theirs = in_turn(partial(_seconds, command), partial(_seconds, script))
         yield race(f"One 10 s 1080p clip, {title}", ours, "frame by frame, at the same stride", theirs, 2)
+
+
+def _seconds(command: list[object]) -> float:
+    return timed(command).seconds
 
 
 def frame_by_frame(video: Path, weights: Path, face_weights: Path | None = None) -> None:
@@ -44,13 +44,13 @@ def frame_by_frame(video: Path, weights: Path, face_weights: Path | None = None)
 
     from pipeline.training.weights import load_network
 
-    from .peers import aligned, best_landmarks, every_nth, torch_retinaface
+    from .peers import aligned, every_nth, find_landmarks, torch_retinaface
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
     detector, scores = torch_retinaface(face_weights, os.cpu_count()), []
     network = load_network(weights, models.create)[0].to(device)
     for _, frame in every_nth(video, STRIDE):
-        if (points := best_landmarks(detector, frame)) is not None:
+        for points in find_landmarks(detector, frame):
             image = torch.from_numpy(aligned(frame, points, 320)[..., ::-1].copy()).permute(2, 0, 1) / 255
             with torch.no_grad():
                 scores.append(network(image[None].to(device)).sigmoid().item())

@@ -1,18 +1,27 @@
-"""Random reads from shards, beside a folder of PNG files, both under a DataLoader."""
+"""Random reads of 320 px crops from shards, beside a folder of PNG files under a DataLoader."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sized
+from functools import partial
 from pathlib import Path
-from statistics import median
 from time import perf_counter
 from typing import Any
 
-from .bench import Bench, Row, timed, verdict
+import numpy as np
+
+from pipeline.training.hardware import Hardware
+from pipeline.training.samples import Samples
+
+from .bench import Bench, Row, in_turn, speeds, timed
 from .clips import headline_clips
+
+BATCH = 8
 
 
 def random_reads(bench: Bench) -> Iterator[Row]:
+    from torch import uint8
     from torchvision.datasets import ImageFolder
+    from torchvision.io import decode_image
     from torchvision.transforms import ToTensor
 
     from fakeline import ShardDataset
@@ -21,28 +30,48 @@ def random_reads(bench: Bench) -> Iterator[Row]:
         shards, pictures = folder / "shards", folder / "pictures"
         timed(["fakeline", "extract", headline_clips(bench), shards, *bench.weights()])
         seconds = timed(["fakeline", "export", shards, pictures, "--size", 320]).seconds
-        ours, theirs = ShardDataset(shards, 320), ImageFolder(pictures, ToTensor())
-        yield Row(f"`fakeline export`, {len(ours):,} crops", f"{seconds:.1f} s")
-        for state in ("warm", "cold"):
-            rates = [
-                median(_rate(dataset, files if state == "cold" else None) for _ in range(3))
-                for dataset, files in ((ours, shards), (theirs, pictures))
-            ]
-            result = f"{rates[0] / rates[1]:.2f}× as fast" + verdict("2×", rates[0] >= 2 * rates[1])
-            shown = [f"{rate:,.0f} images/s" for rate in rates]
-            yield Row(
-                f"`ShardDataset`, 320 px, {state}", shown[0], "torchvision's `ImageFolder`", shown[1], result
+        dataset = ShardDataset(shards, 320)
+        yield Row(f"`fakeline export`, {len(dataset):,} crops", f"{seconds:.1f} s")
+        readers = [
+            partial(_as_in_training, Samples(shards, "320", dataset.index)),
+            partial(_under_data_loader, ShardDataset(shards, 320, dtype=uint8)),
+            partial(_under_data_loader, ImageFolder(pictures, loader=decode_image)),
+            partial(_under_data_loader, dataset),
+            partial(_under_data_loader, ImageFolder(pictures, ToTensor())),
+        ]
+        for state, evicted in (("warm", None), ("cold", folder)):
+            trainer, ours, as_bytes, floats, theirs = in_turn(
+                *(partial(_rate, read, evicted) for read in readers)
             )
+            for work, rate in (("The trainer's loader", trainer), ("`ShardDataset`", ours)):
+                yield speeds(f"{work}, bytes, {state}", rate, "torchvision's `ImageFolder`", as_bytes, 2)
+            yield speeds(f"`ShardDataset`, floats, {state}", floats, "the same with `ToTensor`", theirs, 2)
+        ready = partial(_under_data_loader, [dataset[0]] * len(dataset))
+        limit = in_turn(partial(_rate, ready, None))[0]
+        yield Row("A DataLoader that only passes on ready floats", f"{limit:,.0f} images/s")
 
 
-def _rate(dataset: Any, evict: Path | None) -> float:
+def _under_data_loader(dataset: Any) -> Iterator[Sized]:
     from torch.utils.data import DataLoader
 
+    return (images for images, _ in DataLoader(dataset, BATCH, shuffle=True, num_workers=os.cpu_count() or 1))
+
+
+def _as_in_training(samples: Samples) -> Iterator[Sized]:
+    from pipeline.training.loader import Loader
+    from pipeline.training.runtime import Runtime
+
+    order = np.random.default_rng().permutation(len(samples))
+    loader = Loader(samples, Runtime(Hardware(workers=os.cpu_count()), 0), None)
+    return loader.batches((rows, None) for rows in np.array_split(order, len(order) // BATCH))
+
+
+def _rate(read: Callable[[], Iterator[Sized]], evicted: Path | None) -> float:
+    """Images a second in one pass, after dropping the files under `evicted` from the system's cache."""
     os.sync()
-    for path in evict.rglob("*") if evict else ():
+    for path in evicted.rglob("*") if evicted else ():
         if path.is_file():
             with path.open("rb") as file:
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     start = perf_counter()
-    loader = DataLoader(dataset, batch_size=8, shuffle=True, num_workers=os.cpu_count() or 1)
-    return sum(len(images) for images, _ in loader) / (perf_counter() - start)
+    return sum(map(len, read())) / (perf_counter() - start)

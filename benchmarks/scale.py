@@ -1,4 +1,4 @@
-"""Planning, cataloguing, resampling and reporting at the real datasets' sizes, without pixels."""
+"""Planning, resampling and reporting at the real datasets' sizes, without pixels."""
 
 import sys
 from collections.abc import Iterator
@@ -7,7 +7,6 @@ from time import perf_counter
 
 import numpy as np
 import pandas as pd
-from ruamel.yaml import YAML
 
 from pipeline.files import read_json, write_json
 from pipeline.papers.declaration import FFPP_METHODS
@@ -18,41 +17,17 @@ from pipeline.report.sheet import Sheet
 from pipeline.runs.images import rows_of
 from pipeline.sampling.draw import INDEX_COLUMNS
 
-from .bench import Bench, Row, Timing, timed, verdict
+from .bench import Bench, Row, timed
+from .workspace import new_workspace
 
-VIDEOS = 100_000
 FRAMES = 100  # of each video in the index
 TABLES = ["famdnet_t1", "famdnet_t2"]
 
 
 def large_inputs(bench: Bench) -> Iterator[Row]:
-    with bench.scratch() as folder:
-        yield from _catalog(folder)
     for rows in (1_000_000, 10_000_000):
         with bench.scratch() as folder:
             yield from _index(folder, rows)
-
-
-def _catalog(folder: Path) -> Iterator[Row]:
-    """Files of a few bytes: they cost what videos do, but for hashing and decoding, which happen once."""
-    for part in range(50):
-        (path := folder / "data" / f"dfdc_train_part_{part}").mkdir(parents=True)
-        names = [f"v{part}x{number}.mp4" for number in range(VIDEOS // 50)]
-        for name in names:
-            (path / name).write_text(name)
-        labels = [
-            {"label": "FAKE", "original": names[n - n % 5]} if n % 5 else {"label": "REAL"}
-            for n in range(len(names))
-        ]
-        write_json(path / "metadata.json", dict(zip(names, labels, strict=True)))
-    workspace = _workspace(folder, {"datasets": {"dfdc": str(folder / "data")}})
-    yield Row(
-        f"`plan` and `catalog`, {VIDEOS:,} videos, first time",
-        _shown(timed(["dvc", "repro", "catalog"], workspace)),
-    )
-    again = timed(["dvc", "repro", "catalog"], workspace)
-    yield Row("The same with nothing to do", _shown(again), result=verdict("30 s", again.seconds < 30)[2:])
-    yield Row("`fakeline status` on them", _shown(timed(["fakeline", "status"], workspace)))
 
 
 def _index(folder: Path, rows: int) -> Iterator[Row]:
@@ -60,15 +35,13 @@ def _index(folder: Path, rows: int) -> Iterator[Row]:
     for name in ("original_sequences/youtube", "manipulated_sequences/Deepfakes"):
         (videos := folder / "data" / name / "c23" / "videos").mkdir(parents=True)
         (videos / "000.mp4").touch()
-    workspace = _workspace(
+    workspace = new_workspace(
         folder, {"datasets": {"ffpp": str(folder / "data")}, "profile": "paper", "tables": TABLES}
     )
     planning = timed([sys.executable, "-m", "stages.plan"], workspace)
     _write_index(workspace / "cache/shard/ffpp", rows)
     sampling = timed([sys.executable, "-m", "stages.resample", "ffpp"], workspace)
-    yield Row(
-        f"`resample`, index of {rows:,} rows", _shown(sampling), note=f"`plan` {planning.seconds:.1f} s"
-    )
+    yield Row(f"`resample`, index of {rows:,} rows", str(sampling), note=f"`plan` {planning.seconds:.1f} s")
 
     cache = workspace / "cache"
     results = Results(Layout.model_validate(read_json(cache / "plan/report.json")), cache, cache)
@@ -102,13 +75,3 @@ def _write_index(folder: Path, rows: int) -> None:
         folder / "index.parquet", "index", index.reindex(columns=INDEX_COLUMNS, fill_value=np.int32(0))
     )
     write_json(folder / "dataset.json", {"notes": []})
-
-
-def _workspace(folder: Path, settings: dict[str, object]) -> Path:
-    timed(["fakeline", "init", workspace := folder / "workspace"])
-    YAML().dump(YAML().load(workspace / "params.yaml") | settings, workspace / "params.yaml")
-    return workspace
-
-
-def _shown(timing: Timing) -> str:
-    return f"{timing.seconds:.1f} s, {timing.memory / 1e9:.1f} GB"

@@ -36,7 +36,7 @@ from pipeline.training.trainer import train
 from pipeline.training.weights import load_weights
 
 from . import plain_loop
-from .bench import Bench, Row, verdict
+from .bench import Bench, Row, speeds
 
 TRAINING_TARGETS = {"famdnet": 8, "fmsi": 6, "yolov9_arc": 2.5, "spectranet": 2.5}
 INFERENCE_TARGET = 3
@@ -210,14 +210,11 @@ def agreement(gap: float, limit: float) -> str:
     return f"{'agree' if gap <= limit else DISAGREE} (gap {gap:.3f}, limit {limit})"
 
 
-def speeds(work: str, ours: float, beside: str, theirs: float, target: float, note: str = "") -> Row:
-    result = f"{ours / theirs:.2f}× as fast" + verdict(f"{target:g}×", ours >= target * theirs) * bool(target)
-    return Row(work, f"{ours:,.0f} images/s", beside, f"{theirs:,.0f} images/s", result, note)
-
-
 def measure(detectors: Iterable[str], hardware: Hardware) -> Iterator[Row]:
     runtime = Runtime(hardware, LONG_RUN)
     hardware, full = hardware.model_copy(update={"tune": runtime.tunes}), runtime.cuda
+    if runtime.device.type == "cpu":
+        torch.set_num_threads(1)  # as the pipeline runs miniatures
     networks = "Full-size networks" if full else "Miniatures"
     note = "" if full else "**the GPU's targets are not measured**: there is no CUDA device"
     yield Row(f"{networks} on {runtime.name}, synthetic images", f"torch {torch.__version__}", note=note)
