@@ -73,5 +73,6 @@ def _rate(read: Callable[[], Iterator[Sized]], evicted: Path | None) -> float:
         if path.is_file():
             with path.open("rb") as file:
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    start = perf_counter()
-    return sum(map(len, read())) / (perf_counter() - start)
+    # From the first batch to the last: a real epoch is too long to feel its workers start and end.
+    (start, _), *later = ((perf_counter(), len(batch)) for batch in read())
+    return sum(count for _, count in later) / (later[-1][0] - start)

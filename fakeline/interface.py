@@ -71,7 +71,10 @@ class ShardDataset(Dataset[tuple[Any, int]]):
 
     def _items(self, positions: Sequence[int]) -> list[tuple[Any, int]]:
         """One allocation serves them all, since mapping fresh memory costs as much as decoding into it."""
-        stored = [self._reader.read(self._shards[self._shard_of[n]], self._rows[n]) for n in positions]
+        places = [(self._shards[self._shard_of[n]], self._rows[n]) for n in positions]
+        for place in places[1:]:
+            self._reader.expect(*place)
+        stored = [self._reader.read(*place) for place in places]
         planes = np.empty((len(stored), 3, *stored[0].shape[:2]), np.uint8)
         for image, pixels in zip(planes, stored, strict=True):
             cv2.split(pixels, list(image))  # ten times as fast as transposing

@@ -1,6 +1,7 @@
 """Random access to the images of a shard folder."""
 
 import os
+import sys
 from pathlib import Path
 
 import imagecodecs
@@ -32,6 +33,15 @@ class ShardReader:
             raise InputError(
                 f"{self.folder / shard}: row {row} holds no readable {self.view} image."
             ) from error
+
+    def expect(self, shard: str, row: int) -> None:
+        """Have the system fetch an image ahead of its reading, so that waits for the disk overlap."""
+        bounds = self.layout(shard)[0][row : row + 2]
+        if sys.platform == "linux" and (
+            length := np.diff(bounds).sum()
+        ):  # 0 would fetch the rest of the file
+            with (self.folder / shard).open("rb", buffering=0) as file:
+                os.posix_fadvise(file.fileno(), bounds[0], length, os.POSIX_FADV_WILLNEED)
 
     def read_bytes(self, shard: str, row: int) -> bytes:
         """The image as a TIFF file."""
