@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..console import say
 from ..errors import InputError
-from .weights import DamagedWeights, load_weights, save_weights
+from .weights import DamagedWeights, copy_to_cpu, load_weights, save_weights
 
 BEST = "best/"
 
@@ -44,5 +44,6 @@ def load_checkpoint(path: Path, identity: str) -> tuple[Position, dict[str, Tens
         raise InputError(
             f"{path} belongs to a run with other settings or rows. Remove it, or train elsewhere."
         )
+    state = copy_to_cpu(state)  # the optimiser keeps these tensors, and the file will be replaced
     best = {name.removeprefix(BEST): state.pop(name) for name in list(state) if name.startswith(BEST)}
     return Position(**about, best_weights=best), state

@@ -42,12 +42,12 @@ def save_weights(path: Path, tensors: Mapping[str, Tensor], about: dict[str, Any
 
 
 def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """The state dict, on the CPU, and what was saved about it."""
+    """The state dict, on the CPU and mapped from the file, and what was saved about it."""
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {}).get(KEY, "{}"))
             check_format(path, "weights", header.get("format"))
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error}") from error
     except (SafetensorError, ValueError) as error:
