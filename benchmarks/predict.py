@@ -15,6 +15,12 @@ from .bench import Bench, Row, in_turn, race, timed
 from .clips import headline_clips
 
 STRIDE = 5
+NETWORKS = {
+    "FAMDnet": ("famdnet", {}),
+    "its miniature": ("famdnet", models.miniature("famdnet")),
+    "FMSI": ("fmsi", {}),
+    "SpectraNet": ("spectranet", {}),
+}
 
 
 def one_clip(bench: Bench) -> Iterator[Row]:
@@ -23,11 +29,11 @@ def one_clip(bench: Bench) -> Iterator[Row]:
     clip = min(headline_clips(bench).glob("*1080p-yuv420p.mp4"))
     crops = {"stride": STRIDE, "budget": None, "scenes": 0, "decoder": "av", "margin": 1.3}
     crops |= {"detector": "retinaface", "weights": bench.detector.identity()}
-    for title, options in (("FAMDnet", {}), ("its miniature", models.miniature("famdnet"))):
+    for title, (model, options) in NETWORKS.items():
         with bench.scratch() as folder:
-            about = {"model": "famdnet", "options": options, "view": "320", "crops": crops}
+            about = {"model": model, "options": options, "view": models.view(model), "crops": crops}
             weights = folder / "weights.safetensors"
-            state = models.create("famdnet", **options).state_dict()
+            state = models.create(model, **options).state_dict()
             save_weights(weights, state, about | {"profile": "demo", "synthetic": True})
             command = ["fakeline", "predict", clip, "--run", weights, *bench.weights("--face-weights")]
             script = [sys.executable, "-m", "benchmarks.predict", clip, weights, *bench.weights()[1:]]
@@ -48,10 +54,12 @@ def frame_by_frame(video: Path, weights: Path, face_weights: Path | None = None)
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
     detector, scores = torch_retinaface(face_weights, os.cpu_count()), []
-    network = load_network(weights, models.create)[0].to(device)
+    network, about = load_network(weights, models.create)
+    network.to(device)
     for _, frame in every_nth(video, STRIDE):
         for points in find_landmarks(detector, frame):
-            image = torch.from_numpy(aligned(frame, points, 320)[..., ::-1].copy()).permute(2, 0, 1) / 255
+            crop = aligned(frame, points, int(about["view"]))
+            image = torch.from_numpy(crop[..., ::-1].copy()).permute(2, 0, 1) / 255
             with torch.no_grad():
                 scores.append(network(image[None].to(device)).sigmoid().item())
     print(sum(scores) / len(scores))

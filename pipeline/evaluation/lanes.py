@@ -14,12 +14,15 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_weights
 
 from ..training.memory import halve_until_it_fits, keep_freed_memory
 
 PIXELS, MOST_IMAGES = 2 * 320**2, 16  # in one call
 MOST_LANES = 8  # more would queue for the interpreter's lock, so further cores go to torch's threads
+IDLE_DILATION = (2, 2)  # changes no result of a 1×1 kernel, but torch gives a dilated one to oneDNN
+FEW_VALUES = 2**15  # do not repay setting oneDNN up
 # EfficientNet's blocks, which are known to run their layers in order.
 CHAINS = [f"timm.models._efficientnet_blocks.{n}" for n in ("InvertedResidual", "DepthwiseSeparableConv")]
 
@@ -66,10 +69,26 @@ def _quickened(network: nn.Module) -> nn.Module:
     for module in list(twin.modules()):
         if f"{type(module).__module__}.{type(module).__name__}" in CHAINS:
             _fold_batch_norms(module)
-        elif isinstance(module, nn.Conv2d) and module.kernel_size == (1, 1):
-            # This changes no result, but makes a lone thread use oneDNN and not a far slower kernel.
-            module.dilation = (2, 2)
+        elif torch.backends.mkldnn.is_available():
+            _send_to_onednn(module)
     return twin
+
+
+def _send_to_onednn(module: nn.Module) -> None:
+    """It multiplies matrices twice as fast on AMD's cores as the kernels that torch would choose."""
+    if isinstance(module, nn.Conv2d) and module.kernel_size == (1, 1):
+        module.dilation = IDLE_DILATION
+    elif type(module) is nn.Linear:
+        module.__class__ = _ConvolvedLinear
+
+
+class _ConvolvedLinear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        if input.numel() < FEW_VALUES:
+            return super().forward(input)
+        column = input.reshape(1, -1, 1, self.in_features).permute(0, 3, 1, 2)
+        output = functional.conv2d(column, self.weight[..., None, None], self.bias, dilation=IDLE_DILATION)
+        return output.permute(0, 2, 3, 1).reshape(*input.shape[:-1], -1)
 
 
 def _fold_batch_norms(chain: nn.Module) -> None:

@@ -12,8 +12,8 @@ from ..console import say
 from ..errors import InputError
 
 T = TypeVar("T")
-# For glibc's `mallopt`: its M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, each with a size in bytes.
-RETENTION = {-1: 2**30, -2: 2**26, -3: 2**25}
+# For glibc's `mallopt`: its M_TRIM_THRESHOLD and M_TOP_PAD in bytes, and M_MMAP_MAX.
+RETENTION = {-1: 2**30, -2: 2**26, -4: 0}
 
 
 def keep_freed_memory() -> None:

@@ -9,6 +9,7 @@ from torch.optim.swa_utils import update_bn
 
 import models
 from pipeline.errors import InputError
+from pipeline.evaluation.lanes import FEW_VALUES
 from pipeline.evaluation.predict import Predictor, score_frames
 from pipeline.training.hardware import Hardware
 from pipeline.training.runtime import Runtime
@@ -122,3 +123,23 @@ def test_an_efficientnet_is_scored_with_the_weights_and_statistics_that_it_has_n
     assert expected.std() > 1e-3
     assert predictor.probabilities(samples) == pytest.approx(expected, abs=1e-5)
     assert all(map(torch.equal, network.state_dict().values(), other.state_dict().values()))
+
+
+class Tokens(nn.Module):
+    def __init__(self, bias):
+        super().__init__()
+        self.wide, self.narrow = nn.Linear(3, 7, bias=bias), nn.Linear(7, 1, bias=bias)
+
+    def forward(self, images):
+        tokens = self.wide(images.permute(0, 3, 2, 1))  # a layout that no view flattens
+        return self.narrow(tokens[:, :5, :9].mean((1, 2))).squeeze(1)
+
+
+@pytest.mark.parametrize("bias", [True, False])
+def test_linear_layers_give_the_same_scores_for_many_tokens_and_for_few(tmp_path, bias):
+    network, samples = Tokens(bias), crops(tmp_path, 5, side=224)
+    assert floats_of(samples)[0].numel() > FEW_VALUES
+    with torch.no_grad():
+        expected = network(floats_of(samples)).sigmoid().numpy()
+    assert score_frames(network, samples, CPU) == pytest.approx(expected, abs=1e-6)
+    assert type(network.wide) is nn.Linear
