@@ -8,6 +8,8 @@ import hashlib
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from ..shards.columns import CHECKSUMS, SCENE_BOX
 from .rule import Rule
@@ -42,9 +44,10 @@ def draw_sample(index: pd.DataFrame, videos: pd.DataFrame, rule: Rule) -> pd.Dat
         rows = rows[rows["turn"] <= rule.frames_per_video]
     if rule.most or rule.balance == "trim":
         rows = _limit(rows, rule)
+    order = _order(rows, "video", "frame", "track")
     if rule.balance == "repeat":
-        rows = _repeat_rarer(rows)
-    return index[COLUMNS].iloc[_sorted(rows, "video", "frame", "track")["position"]].reset_index(drop=True)
+        order = order.repeat(_repeats(rows)[order])
+    return index[COLUMNS].iloc[rows["position"].to_numpy()[order]].reset_index(drop=True)
 
 
 def _eligible(index: pd.DataFrame, videos: pd.DataFrame, rule: Rule) -> pd.Series:
@@ -72,17 +75,20 @@ def _with_luck(rows: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     )
     if rule.every > 1:
         rows = rows[rows["frame"] == rows.groupby([video, frame // rule.every])["frame"].transform("min")]
-    rows = _sorted(rows, "video", "luck")
+    rows = rows.iloc[_order(rows, "video", "luck")]
     return rows.assign(turn=rows["luck"].ne(rows["luck"].shift(fill_value=0)).groupby(rows["video"]).cumsum())
 
 
-def _sorted(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    return rows.iloc[np.lexsort([rows[column].to_numpy() for column in reversed(columns)])]
+def _order(rows: pd.DataFrame, *columns: str) -> np.ndarray:
+    """A stable sort. Arrow's goes on within the runs of each column, where NumPy's sorts all rows anew."""
+    table = pa.table({name: rows[name].to_numpy() for name in columns})
+    return compute.sort_indices(table, [(name, "ascending") for name in columns]).to_numpy().view(np.int64)
 
 
 def _limit(rows: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     """At most so many frames of each class, spread over its videos."""
-    frames = _sorted(rows[["label", "turn", "luck"]].drop_duplicates(), "turn", "luck")
+    frames = rows[["label", "turn", "luck"]].drop_duplicates()
+    frames = frames.iloc[_order(frames, "turn", "luck")]
     most = np.bincount(frames["label"], minlength=2)
     most = np.minimum(most, rule.most or most)
     if rule.balance == "trim" and most.all():
@@ -90,13 +96,14 @@ def _limit(rows: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     return rows.merge(frames[frames.groupby("label").cumcount() < most[frames["label"]]])
 
 
-def _repeat_rarer(rows: pd.DataFrame) -> pd.DataFrame:
-    """Until the classes are equal. A last, partial round is spread over the rarer one's videos."""
-    if rows["label"].nunique() < 2:
-        return rows
-    rare, common = sorted((rows[rows["label"] == label] for label in (0, 1)), key=len)
-    rare = _sorted(rare, "turn", "luck", "track")
-    return pd.concat([common, rare.iloc[np.arange(len(common)) % len(rare)]])
+def _repeats(rows: pd.DataFrame) -> np.ndarray:
+    """How often to take each row for equal classes. A partial round is spread over the rarer one's videos."""
+    repeats = np.ones(len(rows), np.int64)
+    rare, common = sorted((np.flatnonzero(rows["label"] == label) for label in (0, 1)), key=len)
+    if len(rare):
+        repeats[rare], extra = divmod(len(common), len(rare))
+        repeats[rare[_order(rows.iloc[rare], "turn", "luck", "track")[:extra]]] += 1
+    return repeats
 
 
 def lacking(rows: pd.DataFrame, split: str, scenes: bool = False) -> str:
