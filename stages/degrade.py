@@ -1,6 +1,6 @@
 """Make the low-quality variants."""
 
-from pipeline.extraction.qualities import compressed
+from pipeline.extraction.qualities import inputs_of
 from pipeline.extraction.variants import VariantMaker
 from pipeline.parquet import read_table
 from pipeline.shards.dataset import Dataset
@@ -21,14 +21,12 @@ def degrade(stage: Stage) -> None:
     with pool_of(stage) as pool:
         maker = VariantMaker(stage.item, stage.workspace.store, stage.out, pool)
         for name, variant in stage.plan["variants"].items():
-            kind, amount, splits = variant["kind"], variant["amount"], variant["splits"]
+            kind, amount, videos = variant["kind"], variant["amount"], inputs_of(variant, catalog, hq.videos)
             if kind == "x264":  # faces are found afresh: borrowed landmarks would flatter the results
-                videos = compressed(catalog[catalog["split"].isin(splits)], int(amount))
                 dataset = maker.crop(
                     name, videos, stage.root, crop_settings(stage), stage.plan["scene_splits"]
                 )
             else:
-                videos = hq.videos[hq.videos["split"].isin(splits)]
                 dataset = maker.degrade(name, videos, hq, aligned, kind, amount, stage.plan["seed"])
             dataset.summarise(f"{stage.item} {name}")
             judged = dataset.videos[~dataset.videos["id"].isin(failed_before)]

@@ -39,12 +39,8 @@ def build_catalog(
     videos = _table(records, listing, base_folder(root), store / f"hashes-{name}.jsonl")
     content = videos["hash"].where(videos["bytes"] > 0, "")
 
-    given = set(videos["split"])
-    shares = {"val": val, "test": test}
-    shares = {split: shares[split] for split in listing.drawable if split not in given and shares[split] > 0}
-    blocks = videos["id"].map(lambda key: listing.blocks.get(key, ""))
     before = videos["split"]
-    videos["split"] = fill_splits(videos, [videos["group"].str.casefold(), content, blocks], shares, seed)
+    videos["split"], drawn = draw_splits(videos, listing, [content], seed=seed, val=val, test=test)
 
     leaks = _spanning(videos, content, "split")
     if leaks and not listing.official:
@@ -59,9 +55,20 @@ def build_catalog(
         *listed("The same content in two official splits, which are kept", leaks),
         *listed("The same content as both real and fake", _spanning(videos, content, "label")),
         *listed(f"Groups that the {givers} splits part, so that they share footage", crossing),
-        *_about_splits(videos, before, list(shares), seed),
+        *_about_splits(videos, before, drawn, seed),
     ]
     return Catalog(videos, notes)
+
+
+def draw_splits(
+    videos: pd.DataFrame, listing: Listing, ties: list[pd.Series], *, seed: int, val: float, test: float
+) -> tuple[pd.Series, list[str]]:
+    """Every video's split, and which splits were drawn. Groups, blocks and further `ties` stay together."""
+    given = set(videos["split"])
+    shares = {"val": val, "test": test}
+    shares = {split: shares[split] for split in listing.drawable if split not in given and shares[split] > 0}
+    blocks = videos["id"].map(lambda key: listing.blocks.get(key, ""))
+    return fill_splits(videos, [videos["group"].str.casefold(), *ties, blocks], shares, seed), list(shares)
 
 
 def _is_text(name: str) -> bool:

@@ -1,5 +1,8 @@
 """Which files give a dataset in a given quality: its own where it has them, else better ones re-encoded."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pandas as pd
 
 HQ_CRF = 23
@@ -12,6 +15,13 @@ def high_quality(catalog: pd.DataFrame) -> pd.DataFrame:
     if (catalog["quality"] == "").all():
         return catalog.assign(crf=pd.Series(pd.NA, catalog.index, "Int32"))
     return compressed(catalog, HQ_CRF)
+
+
+def inputs_of(variant: Mapping[str, Any], catalog: pd.DataFrame, cropped: pd.DataFrame) -> pd.DataFrame:
+    """The videos that a planned variant is made from: the catalog's for x264, else the `cropped` ones."""
+    if variant["kind"] == "x264":
+        return compressed(catalog[catalog["split"].isin(variant["splits"])], int(variant["amount"]))
+    return cropped[cropped["split"].isin(variant["splits"])]
 
 
 def compressed(catalog: pd.DataFrame, crf: int) -> pd.DataFrame:

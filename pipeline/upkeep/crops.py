@@ -11,7 +11,7 @@ import pandas as pd
 from ..errors import DamageError
 from ..extraction.crop import CropSettings
 from ..extraction.proposal import sources_of
-from ..extraction.qualities import compressed, high_quality
+from ..extraction.qualities import high_quality, inputs_of
 from ..extraction.variants import VariantMaker
 from ..plan.stages import Plan
 from ..shards.damage import Parts
@@ -58,12 +58,11 @@ def planned_videos(
     )
     made = [hq.videos]
     for name, variant in plans["shard"]["variants"].items():
-        kind, amount, splits = variant["kind"], variant["amount"], variant["splits"]
+        kind, amount, videos = variant["kind"], variant["amount"], inputs_of(variant, catalog, hq.videos)
         if kind == "x264":
-            videos = compressed(catalog[catalog["split"].isin(splits)], int(amount))
             made.append(maker.crop(name, videos, nowhere, settings, scene_splits).videos)
         else:
-            videos = hq.videos[hq.videos["split"].isin(splits)].assign(decoded=0)
+            videos = videos.assign(decoded=0)
             made.append(
                 maker.degrade(name, videos, hq, nowhere, kind, amount, plans["degrade"]["seed"]).videos
             )

@@ -3,15 +3,15 @@
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ..datasets import adapter_of, base_folder, check_root
 from ..datasets.adapter import Listing
-from ..datasets.catalog import build_catalog
+from ..datasets.catalog import build_catalog, draw_splits
 from ..datasets.hashing import file_stamp
 from ..datasets.record import Video
-from ..datasets.splits import fill_splits
 from ..datasets.walk import walk
 from ..datasets.wilddeepfake import ARCHIVES, FOLDERS, TEST_SEQUENCES
 from ..memo import Memo
@@ -60,15 +60,11 @@ def _readable_stamp(path: Path) -> tuple[str, int] | None:
     return file_stamp(path) if os.access(path, os.R_OK) else None
 
 
-def _table(listing: Listing, hashes: list[str], sizes: list[int], splits: dict[str, float]) -> pd.DataFrame:
+def _table(listing: Listing, hashes: list[str], sizes: list[int], splits: dict[str, Any]) -> pd.DataFrame:
     """The splits are the catalog's, unless it finds copies that it must keep together."""
     videos = pd.DataFrame(map(asdict, listing.videos)).assign(hash=hashes, bytes=sizes)
     videos["split"] = videos["split"].fillna("").astype("str")
-    given = set(videos["split"])
-    shares: dict[str, float] = {s: splits[s] for s in listing.drawable if s not in given and splits[s] > 0}
-    blocks = videos["id"].map(lambda key: listing.blocks.get(key, ""))
-    ties = [videos["group"].str.casefold(), blocks]
-    return videos.assign(split=fill_splits(videos, ties, shares, int(splits["seed"])))
+    return videos.assign(split=draw_splits(videos, listing, [], **splits)[0])
 
 
 def _has_unread_sequences(root: Path, store: Path) -> bool:
