@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -74,9 +75,10 @@ class ShardDataset(Dataset[tuple[Any, int]]):
         places = [(self._shards[self._shard_of[n]], self._rows[n]) for n in positions]
         for place in places[1:]:
             self._reader.expect(*place)
-        stored = [self._reader.read(*place) for place in places]
-        planes = np.empty((len(stored), 3, *stored[0].shape[:2]), np.uint8)
-        for image, pixels in zip(planes, stored, strict=True):
+        stored = (self._reader.read(*place) for place in places)  # in turn, so that they reuse one buffer
+        first = next(stored)
+        planes = np.empty((len(places), 3, *first.shape[:2]), np.uint8)
+        for image, pixels in zip(planes, chain([first], stored), strict=True):
             cv2.split(pixels, list(image))  # ten times as fast as transposing
         images = planes if self.dtype == torch.uint8 else np.divide(planes, 255, dtype=np.float32)
         return [

@@ -37,9 +37,8 @@ class ShardReader:
     def expect(self, shard: str, row: int) -> None:
         """Have the system fetch an image ahead of its reading, so that waits for the disk overlap."""
         bounds = self.layout(shard)[0][row : row + 2]
-        if sys.platform == "linux" and (
-            length := np.diff(bounds).sum()
-        ):  # 0 would fetch the rest of the file
+        length = np.diff(bounds).sum()
+        if sys.platform == "linux" and length:  # 0 would fetch the rest of the file
             with (self.folder / shard).open("rb", buffering=0) as file:
                 os.posix_fadvise(file.fileno(), bounds[0], length, os.POSIX_FADV_WILLNEED)
 
