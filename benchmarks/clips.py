@@ -20,6 +20,7 @@ from .bench import Bench
 SIZES = ((854, 480), (1280, 720), (1920, 1080))
 PIXEL_FORMATS = ("yuv420p", "yuv444p")  # DFDC's and FaceForensics++'s
 X264 = ("-c:v", "libx264", "-crf", "23")
+X265 = ("-c:v", "libx265", "-x265-params", "log-level=error")
 QUICKLY = ("-preset", "veryfast")
 
 
@@ -46,9 +47,7 @@ def other_clips(bench: Bench) -> dict[str, Path]:
     shots = "".join(f"[{n}]trim=end_frame=25,scale=-2:720,crop=720:720,setsar=1[v{n}];" for n in range(4))
     pairs: dict[str, Callable[[Path, int], None]] = {
         "4K": lambda path, n: _encode(path, [faces[n]], _fit((3840, 2160)), 150, *X264, *QUICKLY),
-        "HEVC, 1080p": lambda path, n: _encode(
-            path, [faces[n]], _fit(SIZES[2]), 300, "-c:v", "libx265", *QUICKLY
-        ),
+        "HEVC, 1080p": lambda path, n: _encode(path, [faces[n]], _fit(SIZES[2]), 300, *X265, *QUICKLY),
         "MPEG-4, 720p": lambda path, n: _encode(
             path, [faces[n]], _fit(SIZES[1]), 900, "-c:v", "mpeg4", "-q:v", "4"
         ),

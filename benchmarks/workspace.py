@@ -1,7 +1,7 @@
 """`dvc repro` on clips of a real size, and then with 100,000 more videos."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -56,10 +56,10 @@ def by_stage(repro: Timing) -> str:
     starts = [
         (time, found[1]) for time, line in repro.lines if (found := re.match(r"Running stage '(\w+)", line))
     ]
-    stages: Counter[str] = Counter()
+    stages: dict[str, float] = defaultdict(float)
     for (start, stage), (end, _) in pairwise([*starts, (repro.seconds, "")]):
-        stages[stage] += round(end - start)
-    return ", ".join(f"{stage} {seconds}" for stage, seconds in stages.items())
+        stages[stage] += end - start
+    return ", ".join(f"{stage} {seconds:.0f}" for stage, seconds in stages.items())
 
 
 def disk(workspace: Path) -> Row:
