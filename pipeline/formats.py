@@ -12,7 +12,7 @@ VERSIONS = {
     "videos": 1,
     "dataset": 1,
     "sample": 1,
-    "weights": 1,
+    "weights": 2,
     "scores": 1,
     "detections": 1,
     "cost": 1,
@@ -24,9 +24,11 @@ def format_tag(kind: str) -> str:
     return f"fakeline-{kind}/{VERSIONS[kind]}"
 
 
-def check_format(path: Path, kind: str, tag: str | None) -> None:
+def check_format(path: Path, kind: str, tag: str | None) -> int:
+    """Returns the file's version."""
     name, _, version = (tag or "").partition("/")
     if name != f"fakeline-{kind}" or not version.isdecimal():
         raise InputError(f"{path} is not a Fakeline {kind} file.")
     if int(version) > VERSIONS[kind]:
         raise InputError(f"{path} has format {tag}, and this release reads {format_tag(kind)}. Upgrade it.")
+    return int(version)

@@ -6,6 +6,7 @@ from typing import Any
 
 import timm
 
+from .drop_path import replace_drop_paths
 from .errors import WeightsError
 from .options import Pretrained
 
@@ -44,6 +45,7 @@ def load_backbone(
         options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": False}
         backbone = _with_weights(name, options, f"{file} does not hold the weights of {name}.")
     backbone.reset_classifier(0)
+    replace_drop_paths(backbone)
     return backbone
 
 

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from .backbones import load_backbone
 from .inputs import Normalise, resize
 from .options import Pretrained
+from .precision import Float32Linear
 
 
 class PooledClassifier(nn.Module):
@@ -28,7 +29,7 @@ class PooledClassifier(nn.Module):
         self.backbone = load_backbone(backbone, pretrained, input_size, **backbone_options)
         self.normalise = Normalise(self.backbone)
         width = self.backbone.head_hidden_size + extra_features
-        self.classifier = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, 1))
+        self.classifier = nn.Sequential(nn.Dropout(dropout), Float32Linear(width, 1))
 
     def features(self, images: Tensor) -> Tensor:
         """B×D, from images in [0, 1] that already have the network's size."""

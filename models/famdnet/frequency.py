@@ -19,6 +19,8 @@ class DynamicFilter(nn.Module):
             nn.Linear(narrow, n_filters * wide, bias=False),
             nn.Unflatten(1, (n_filters, wide)),
         )
+        # Torch's default would mix the bases almost evenly, whatever the image.
+        nn.init.kaiming_uniform_(self.mixture[2].weight, nonlinearity="linear")  # type: ignore[arg-type]
         # Filter × frequency × (real, imaginary). Fused optimisers take no complex parameters,
         # and a fourth dimension would be reordered with the convolutions' weights by channels-last.
         self.bases = nn.Parameter(0.02 * torch.randn(n_filters, side * (side // 2 + 1), 2))

@@ -16,6 +16,13 @@ def feed_forward(channels: int) -> nn.Sequential:
     return nn.Sequential(conv_unit(channels, dilation=2), conv_unit(channels))
 
 
+def standardise(x: Tensor, dims: tuple[int, ...]) -> tuple[Tensor, Tensor]:
+    """The float32 map with mean 0 and deviation 1 over `dims`, and the deviation that it had."""
+    variance, mean = torch.var_mean(x.float(), dims, correction=0, keepdim=True)
+    deviation = (variance + 1e-8).sqrt()
+    return (x - mean) / deviation, deviation
+
+
 class StarReLU(nn.Module):
     def __init__(self) -> None:
         super().__init__()

@@ -27,6 +27,8 @@ class MultiscaleAttention(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.qkv = nn.Conv2d(channels, 3 * channels, 1)
+        # Neighbouring pixels are alike, so a patch's product grows faster than the root of its length.
+        self.qkv.weight.data[:channels] /= 4
         self.merge = conv_unit(channels)
         self.feed_forward = feed_forward(channels)
 

@@ -23,6 +23,7 @@ class FMSI(PooledClassifier):
         depth: Count | None = None,
         input_size: Annotated[int, Field(ge=2 * PATCH, multiple_of=PATCH)] = 224,
         mask_ratio: Rate = 0.3,
+        mask_probability: Annotated[float, Field(ge=0, le=1)] = 0.1,
         sfa: bool = True,
         sfa_blocks: Sequence[Count] = (3, 6, 9, 12),
         hfc: bool = True,
@@ -32,7 +33,7 @@ class FMSI(PooledClassifier):
             backbone, pretrained, input_size, dropout=0.0, family="vision_transformer", depth=depth
         )
         vit = self.backbone
-        self.mask = FrequencyMask(mask_ratio)
+        self.mask = FrequencyMask(mask_ratio, mask_probability)
         self.interactions = nn.ModuleDict()
         self.tokens: nn.Module = nn.Identity()
         if not sfa:

@@ -25,24 +25,30 @@ def _filter(x: Tensor, gain: Tensor, dims: tuple[int, ...]) -> Tensor:
 
 
 class FrequencyMask(nn.Module):
-    """In training, zeroes a share `ratio` of each image's spectrum, the same bins in all channels."""
+    """In training, zeroes a share `ratio` of an image's spectrum, the same bins in all channels.
 
-    def __init__(self, ratio: float) -> None:
+    Each image is masked with this `probability`. Scoring sees whole spectra, so training must see some.
+    """
+
+    def __init__(self, ratio: float, probability: float = 1.0) -> None:
         super().__init__()
-        self.ratio = ratio
+        self.ratio, self.probability = ratio, probability
 
     def draw(self, images: Tensor) -> Tensor:
         """B×1×H×W, with 0 at the masked bins and 1 elsewhere."""
         batch, _, height, width = images.shape
         count = math.ceil(round(self.ratio * height * width, 6))  # 0.07 × 100 is just above 7 in floats
         lots = torch.rand(batch, height * width, device=images.device)
+        lots[:, 0].fill_(-1)  # never the mean, without which the image is black and half negative
         masked = lots.topk(count, sorted=False).indices
         return torch.ones_like(lots).scatter_(1, masked, 0.0).view(batch, 1, height, width)
 
     def forward(self, images: Tensor) -> Tensor:
         if not self.training or self.ratio == 0:
             return images
-        return _filter(images, _half_gain(self.draw(images), (2, 3)), (2, 3))
+        masked = _filter(images, _half_gain(self.draw(images), (2, 3)), (2, 3))
+        chosen = torch.rand(len(images), 1, 1, 1, device=images.device) < self.probability
+        return torch.where(chosen, masked, images)
 
 
 class HighPass(nn.Module):

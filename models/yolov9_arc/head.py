@@ -7,6 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ..common.precision import Float32Conv2d
 from .layers import conv, conv3
 from .pyramid import STRIDES
 
@@ -25,13 +26,13 @@ class Prediction(NamedTuple):
 
 
 def _biased(c_in: int, c_out: int, bias: float, groups: int = 1) -> nn.Conv2d:
-    layer = nn.Conv2d(c_in, c_out, 1, groups=groups)
+    layer = Float32Conv2d(c_in, c_out, 1, groups=groups)
     layer.bias = nn.Parameter(torch.full((c_out,), bias))
     return layer
 
 
 def _per_cell(branches: nn.ModuleList, maps: Sequence[Tensor]) -> Tensor:
-    return torch.cat([branch(x).flatten(2).mT for branch, x in zip(branches, maps, strict=True)], 1).float()
+    return torch.cat([branch(x).flatten(2).mT for branch, x in zip(branches, maps, strict=True)], 1)
 
 
 class Head(nn.Module):

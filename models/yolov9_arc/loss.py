@@ -9,7 +9,8 @@ from torch.nn import functional
 from .head import BINS, CLASSES, Prediction
 
 CELLS_PER_BOX = 10
-GAINS = {"box": 7.5, "class": 0.5, "dfl": 1.5}
+# YOLOv9 weighs the class by 0.5. Here finding a face is easy and judging it is hard.
+GAINS = {"box": 7.5, "class": 8.0, "dfl": 1.5}
 EPSILON = 1e-7
 
 

@@ -8,6 +8,7 @@ from safetensors import SafetensorError, safe_open
 
 from ..errors import InputError
 from ..formats import check_format
+from ..migrations import migrate_about
 
 
 def read_about(weights: Path) -> dict[str, Any]:
@@ -16,5 +17,5 @@ def read_about(weights: Path) -> dict[str, Any]:
             header = json.loads((file.metadata() or {}).get("fakeline", "{}"))
     except (SafetensorError, ValueError) as error:
         raise InputError(f"{weights} is damaged, or is not a safetensors file: {error}") from error
-    check_format(weights, "weights", header.get("format"))
-    return header.get("about", {})
+    version = check_format(weights, "weights", header.get("format"))
+    return migrate_about(header.get("about", {}), version)

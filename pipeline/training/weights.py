@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from ..errors import InputError
 from ..files import atomic
 from ..formats import check_format, format_tag
+from ..migrations import migrate_about, migrate_tensors
 
 KEY = (
     "fakeline"  # one key, since safetensors writes several in any order and equal runs should be equal files
@@ -46,7 +47,7 @@ def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {}).get(KEY, "{}"))
-            check_format(path, "weights", header.get("format"))
+            version = check_format(path, "weights", header.get("format"))
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error}") from error
@@ -54,7 +55,8 @@ def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         raise DamagedWeights(f"{path} is damaged, or is not a safetensors file: {error}") from error
     if header.get("sha256") != _checksum(tensors, header.get("about")):
         raise DamagedWeights(f"{path} is damaged: its contents do not match its checksum.")
-    return tensors, header["about"]
+    about = header["about"]
+    return migrate_tensors(tensors, about, version), migrate_about(about, version)
 
 
 def load_network(path: Path, create: Callable[..., nn.Module]) -> tuple[nn.Module, dict[str, Any]]:

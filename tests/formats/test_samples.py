@@ -8,16 +8,21 @@ import shutil
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
+import torch
 
+import models
 from pipeline.errors import DamageError, InputError
+from pipeline.files import read_json
 from pipeline.formats import VERSIONS
 from pipeline.parquet import read_table
+from pipeline.runs.about import read_about
 from pipeline.shards.dataset import Dataset
 from pipeline.shards.reader import ShardReader
 from pipeline.shards.verify import check_folder
-from pipeline.training.weights import load_weights
+from pipeline.training.weights import load_network, load_weights, save_weights
 
 V1 = Path(__file__).with_name("v1")
 IDS = [f"{split}/{kind}/{split}{kind}.png" for split in ("train", "val", "test") for kind in ("real", "fake")]
@@ -65,7 +70,20 @@ def test_its_images_are_checked_too(copy):
 def test_the_weights_open_whole():
     tensors, about = load_weights(V1 / "weights.safetensors")
     assert {name: t.tolist() for name, t in tensors.items()} == {"weight": [[0, 1, 2], [3, 4, 5]], "count": 3}
-    assert about == {"model": "famdnet", "options": {"n_filters": 4}}
+    assert about == {"model": "famdnet", "options": {"n_filters": 4, "scaled": False}}
+    assert read_about(V1 / "weights.safetensors") == about
+
+
+@pytest.mark.parametrize("name", ["famdnet", "famdnet-without-fusion", "fmsi"])
+def test_trained_networks_give_the_scores_that_they_gave(name, tmp_path):
+    """The code that wrote these briefly trained miniatures also gave the logits."""
+    noise = np.random.default_rng(0).random((3, 3, 8, 8), np.float32)
+    images = torch.nn.functional.interpolate(torch.from_numpy(noise), 64)
+    expected = read_json(V1 / "networks/logits.json")[name]
+    network, about = load_network(V1 / f"networks/{name}.safetensors", models.create)
+    assert network(images).tolist() == pytest.approx(expected, abs=2e-5)
+    save_weights(again := tmp_path / "weights.safetensors", network.state_dict(), about)
+    assert torch.equal(load_network(again, models.create)[0](images), network(images))
 
 
 def newer(kind):

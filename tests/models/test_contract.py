@@ -5,11 +5,13 @@ import json
 import pytest
 import safetensors.torch
 import torch
+from torch.optim.swa_utils import update_bn
 from torch.overrides import TorchFunctionMode
 from torch.testing import assert_close
 from torchvision.ops import complete_box_iou_loss
 
 import models
+from models.common.drop_path import TensorDropPath
 from tests.models.support import (
     BOX_DETECTORS,
     EVERY_NETWORK,
@@ -31,6 +33,7 @@ ABLATIONS = [
     ("famdnet", {"n_filters": 2}),
     ("fmsi", {"sfa": False}),
     ("fmsi", {"hfc": False}),
+    ("famdnet", {"scaled": False}),
     ("fmsi", {"mask_ratio": 0}),
     ("fmsi", {"mask_ratio": 0.6}),
     ("fmsi", {"sfa_blocks": [1]}),
@@ -103,6 +106,39 @@ def test_mixed_precision_and_channels_last_give_the_float32_loss(name, dtype):
     assert all(p.dtype == torch.float32 and p.grad.isfinite().all() for p in model.parameters())
 
 
+@every_network
+@torch.no_grad()
+def test_scores_under_mixed_precision_do_not_tie(name):
+    model, images = small(name), torch.rand(32, 3, 96, 96)
+    update_bn([images], model)
+    last = model.head.classes[-1][-1] if name in BOX_DETECTORS else model.classifier[-1]
+    last.bias.fill_(4)  # where bfloat16 steps by 1/32
+    with torch.autocast("cpu", torch.bfloat16):
+        output = model.eval()(images)
+    scores = output[1][:, -1, 1] if name in BOX_DETECTORS else output
+    assert scores.dtype == torch.float32
+    assert len(scores.unique()) > 28
+
+
+def test_drop_path_drops_whole_images_and_keeps_the_mean():
+    layer = TensorDropPath(0.2)
+    dropped = layer(torch.ones(5000, 2, 3, 3))
+    assert dropped.flatten(1).unique(dim=0).tolist() == [[0] * 18, [1.25] * 18]
+    assert dropped.mean() == pytest.approx(1, abs=0.03)
+    assert layer.eval()(dropped) is dropped
+
+
+@pytest.mark.slow
+def test_famdnet_compiles_one_graph_for_each_shape_of_block():
+    model, graphs = models.create("famdnet", input_size=64), []
+    torch.compiler.reset()
+    for module in model.compile_targets():
+        module.compile(dynamic=False, backend=lambda graph, _: graphs.append(graph) or graph)
+    with torch._dynamo.config.patch(recompile_limit=64), torch.autocast("cpu", torch.bfloat16):
+        model(torch.rand(2, 3, 64, 64))
+    assert len(graphs) == 7 * 2 + 1  # each stage's first block and its others, and a stack
+
+
 @every_variant
 def test_a_training_step_never_waits_for_the_host(name, options):
     model, inputs = small(name, **options).to("meta"), batch(200, "meta")
@@ -134,7 +170,7 @@ def test_each_switch_changes_the_result_though_shared_weights_are_equal(name, op
     inputs = batch(full.input_size)
 
     def loss_with(**options):
-        model = shaken(small(name, **options))
+        model = shaken(small(name, **options, **{"mask_probability": 1.0} if name == "fmsi" else {}))
         own = model.state_dict()
         shared = {k: v for k, v in full.state_dict().items() if k in own and own[k].shape == v.shape}
         model.load_state_dict(shared, strict=False)

@@ -108,14 +108,18 @@ def test_fusion(x):
 
     def gate(stream):
         planes = torch.stack([stream.mean(0), stream.max(0).values]).view(2, 16, 16)
-        return block.gate(planes).flatten().softmax(0)
+        planes = (planes - planes.mean((1, 2), keepdim=True)) / planes.std((1, 2), correction=0, keepdim=True)
+        first, _, second = block.gate
+        weights = 256 * second(first(planes).relu()).flatten().softmax(0)
+        return 2 * weights / (1 + weights)
+
+    def summary(layers, stream):
+        sums = layers.of_mean(stream.mean(1)) + layers.of_max(stream.max(1).values)
+        return 0.7 * (sums - sums.mean()) / sums.std(correction=0)
 
     for r, f, result in zip(x.flatten(2), frequency.flatten(2), block(x, frequency).flatten(2), strict=True):
         a, b = block.rgb_attention(r.T[None])[0].T, block.frequency_attention(f.T[None])[0].T
-        m = torch.outer(
-            block.rgb_summary.of_mean(a.mean(1)) + block.rgb_summary.of_max(a.max(1).values),
-            block.frequency_summary.of_mean(b.mean(1)) + block.frequency_summary.of_max(b.max(1).values),
-        )
+        m = torch.outer(summary(block.rgb_summary, a), summary(block.frequency_summary, b))
         expected = a * (1 + gate(m.softmax(1) @ a)) + b * (1 + gate(m.T.softmax(1) @ b)) + r
         assert_close(result, expected, rtol=1e-3, atol=1e-3)
 
@@ -132,11 +136,25 @@ def test_ablations_rewire_the_stack(x):
         return Stack(32, 16, 4, streams, fusion).eval()
 
     full, rgb, frequency, joined = stack("both"), stack("rgb"), stack("frequency"), stack("both", False)
-    assert_close(full(x), full.fusion(full.rgb(x), full.frequency(full.rgb(x))))
-    assert_close(rgb(x), rgb.rgb(x))
-    assert_close(frequency(x), frequency.frequency(x))
+    assert_close(full.refine(x), full.fusion(full.rgb(x), full.frequency(full.rgb(x))))
+    assert_close(rgb.refine(x), rgb.rgb(x))
+    assert_close(frequency.refine(x), frequency.frequency(x))
     r = joined.rgb(x)
-    assert_close(joined(x), joined.fusion.merge(torch.cat([r, joined.frequency(r)], 1)))
+    assert_close(joined.refine(x), r + joined.fusion.merge(torch.cat([r, joined.frequency(r)], 1)))
+
+
+def test_a_stack_adds_a_tenth_of_its_change_at_the_trunks_scale(x):
+    stack, x = Stack(32, 16, 4, "both", True).eval(), functional.layer_norm(x, x.shape[1:])
+    assert_close(stack(24 * x + 3), 24 * x + 3 + 2.4 * (stack.refine(x) - x), rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize(("scaled", "matters"), [(True, True), (False, False)])
+def test_the_gate_matters_in_bfloat16(scaled, matters):
+    block, streams = AttentionFusion(32, scaled), torch.randn(2, 1, 32, 80, 80).bfloat16()
+    with torch.autocast("cpu", torch.bfloat16, cache_enabled=False):
+        gated = block(*streams)
+        block.gate[2].weight.zero_()
+        assert ((gated != block(*streams)).float().mean() > 0.5) == matters
 
 
 @pytest.mark.parametrize("level", [0.0, 200.0])

@@ -26,6 +26,13 @@ def test_each_image_loses_its_own_bins_in_the_stated_number(ratio, side, bins):
     assert not torch.equal(keep[0], keep[1])
 
 
+def test_masking_keeps_the_mean_and_hits_its_share_of_the_images():
+    images = torch.rand(2000, 3, 8, 8)
+    masked = FrequencyMask(0.75, probability=0.2)(images)
+    assert_close(masked.mean((2, 3)), images.mean((2, 3)))
+    assert (masked != images).any((1, 2, 3)).float().mean() == pytest.approx(0.2, abs=0.03)
+
+
 @given(sides, sides, st.floats(0.05, 0.95))
 def test_masking_equals_zeroing_the_full_spectrum(height, width, ratio):
     mask, images = FrequencyMask(ratio), torch.rand(2, 3, height, width)
@@ -68,20 +75,22 @@ def test_attention_follows_equations_6_to_8():
         reference.out_proj = layer.project
         return reference(query, context, context)[0]
 
-    p = x + attend(block.to_frequency, block.spatial_norm(x), block.frequency_norm(t))
-    q = p + attend(block.to_spatial, block.mixed_norm(p), block.spatial_norm(x))
-    assert_close(block(x, t), q + block.mlp(q))
+    p = x + attend(block.to_frequency, block.spatial_norm(x), block.frequency_norm(t)) / 8
+    q = p + attend(block.to_spatial, block.mixed_norm(p), block.spatial_norm(x)) / 8
+    assert_close(block(x, t), q + block.mlp(q) / 8)
 
 
-def test_training_starts_from_the_intact_vit():
+def test_with_silent_attention_it_is_the_plain_vit():
     model, images = small("fmsi", sfa_blocks=[1, 2]).eval(), torch.rand(2, 3, 96, 96)
+    for parameter in model.interactions.parameters():
+        nn.init.zeros_(parameter)
     config = model.backbone.pretrained_cfg
     mean, std = (torch.tensor(config[key]).view(3, 1, 1) for key in ("mean", "std"))
     assert_close(model.features(images), model.backbone((images - mean) / std))
 
 
 def test_only_the_vit_sees_the_masked_image():
-    model, images, seen = small("fmsi"), torch.rand(2, 3, 96, 96), {}
+    model, images, seen = small("fmsi", mask_probability=1.0), torch.rand(2, 3, 96, 96), {}
     for key, module in [("frequency", model.tokens), ("spatial", model.normalise)]:
         module.register_forward_pre_hook(lambda _, args, key=key: seen.update({key: args[0]}))
     model(images)

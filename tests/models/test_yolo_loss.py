@@ -99,7 +99,7 @@ def naive_loss(prediction, boxes, classes):
         functional.binary_cross_entropy(prediction.class_logits.sigmoid(), wanted, reduction="sum")
     )
     scale = len(boxes) / max(float(wanted.sum()), 1)
-    return {"box": 7.5 * box_term * scale, "class": 0.5 * class_term * scale, "dfl": 1.5 * dfl_term * scale}
+    return {"box": 7.5 * box_term * scale, "class": 8 * class_term * scale, "dfl": 1.5 * dfl_term * scale}
 
 
 @given(seeds, st.integers(1, 4), st.sampled_from([1, 8]))
