@@ -39,3 +39,8 @@ def disk_full(place: object = None) -> InputError:
 
 class Diverged(InputError):
     """A network's numbers have become NaN or infinite."""
+
+
+def first_line(error: BaseException) -> str:
+    """The start of a library's message, which may go on for pages."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:300]

@@ -9,4 +9,6 @@ def pool_of(stage: Stage) -> Pool:
     workspace = stage.workspace
     hardware = workspace.settings.hardware
     shared = [workspace.store, workspace.roots[stage.item]]
-    return Pool(workspace.jobs, hardware.stall_seconds, scheduler=hardware.scheduler, shared=shared)
+    finds_faces = stage.name in ("align", "degrade") and not hardware.scheduler
+    jobs = workspace.face_detector.workers(hardware.jobs) if finds_faces else workspace.jobs
+    return Pool(jobs, hardware.stall_seconds, scheduler=hardware.scheduler, shared=shared)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import psutil
 
@@ -34,6 +34,13 @@ class Stage:
     item: str  # the dataset or detector, for the stages that have one each
     plan: dict[str, Any]
 
+    @classmethod
+    def of(cls, workspace: Workspace, name: str, item: str, plan: dict[str, Any]) -> Self:
+        """With these settings, and not those that `plan` last wrote."""
+        stage = cls(name, item, plan)
+        stage.workspace = workspace
+        return stage
+
     @cached_property
     def workspace(self) -> Workspace:
         return Workspace(Settings(**read_json(SETTINGS)))
@@ -52,7 +59,7 @@ class Stage:
 
     def spread(self, works: Sequence[Work], alone: bool = False) -> None:
         hardware, miniature = self.workspace.settings.hardware, PROFILES[self.workspace.profile].miniature
-        spread(works, hardware, hardware.runs_per_device, miniature, alone)
+        spread(works, hardware, hardware.runs_per_device, miniature, alone, self.workspace.store)
 
 
 def run(name: str, work: Callable[[Stage], None]) -> None:

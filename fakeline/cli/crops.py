@@ -44,7 +44,7 @@ def extract(
         src,
         out,
         settings,
-        jobs or -1,
+        settings.detector.workers(jobs),
         stall_seconds=stall_seconds,
         scheduler=scheduler,
         check_space=space_check,
@@ -75,5 +75,6 @@ def forge(
     """Forge real videos in four classical ways, to make a small dataset."""
     from pipeline.demo.forge import forge_folder
 
-    forge_folder(src, out, DetectorChoice(detector, weights), seed=seed, jobs=jobs or -1)
+    locate = DetectorChoice(detector, weights)
+    forge_folder(src, out, locate, seed=seed, jobs=locate.workers(jobs))
     say(f"Set datasets.own to {out} to train on it.")

@@ -51,7 +51,8 @@ def predict(
     trained = Run.find(run, workspace)
     if workspace and settings.faces.weights and trained.about["crops"]["detector"] != "mtcnn":
         face_weights = face_weights or workspace / Path(settings.faces.weights).expanduser()
-    recipe = cropping.crop_settings(trained, face_weights)
+    hardware = settings.hardware.model_copy(update={"device": device or settings.hardware.device})
+    recipe = cropping.crop_settings(trained, face_weights, hardware.device)
     if stride:
         recipe = replace(recipe, selection=Selection(stride))
     files = cropping.find_inputs(paths)
@@ -60,8 +61,7 @@ def predict(
             refuse_inside(out, path)
         out.mkdir(parents=True, exist_ok=True)
 
-    hardware = settings.hardware.model_copy(update={"device": device or settings.hardware.device})
-    pool = Pool(jobs or hardware.jobs or -1, hardware.stall_seconds)
+    pool = Pool(recipe.detector.workers(jobs or hardware.jobs), hardware.stall_seconds)
     predictions = scoring.predict(files, trained, recipe, models.create, hardware, pool)
 
     if form == "table":

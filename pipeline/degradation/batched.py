@@ -11,8 +11,14 @@ GAMMA = 2.2
 
 
 def to_floats(images: Tensor) -> Tensor:
-    """B×H×W×3 uint8 to B×3×H×W float32 in [0, 1], still channels last in memory."""
-    return images.permute(0, 3, 1, 2) / 255
+    """B×H×W×3 uint8 to B×3×H×W float32 in [0, 1], with the layout of `channels_first`."""
+    return channels_first(images) / 255
+
+
+def channels_first(images: Tensor) -> Tensor:
+    """B×H×W×3 as B×3×H×W. It stays channels last in memory, except on MPS, whose pooling mishandles that."""
+    planes = images.permute(0, 3, 1, 2)
+    return planes.contiguous() if images.is_mps else planes
 
 
 def per_image(values: Tensor) -> Tensor:

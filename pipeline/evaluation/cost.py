@@ -1,5 +1,6 @@
 """What a network costs: operations, and time on this machine."""
 
+import math
 import platform
 from collections.abc import Callable
 from copy import copy
@@ -10,6 +11,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from ..formats import format_tag
@@ -25,7 +27,8 @@ REPEATS = 20
 def measure_cost(predictor: Predictor, samples: Samples) -> dict[str, Any]:
     """Times are taken after warming up, with the images already on the device."""
     network, runtime = predictor.network, predictor.runtime
-    [(_, batch)] = predictor.batches(replace(samples, rows=samples.rows.iloc[[0] * predictor.batch_size]))
+    # There are several batches if so many images turn out not to fit.
+    (_, batch), *_ = predictor.batches(replace(samples, rows=samples.rows.iloc[[0] * predictor.batch_size]))
     image = batch[:1]
     cost: dict[str, Any] = {"format": format_tag("cost"), "hardware": _hardware(runtime)}
     cost["gflops"] = cost["deployed_gflops"] = _gflops(lambda: network(image))
@@ -40,11 +43,13 @@ def measure_cost(predictor: Predictor, samples: Samples) -> dict[str, Any]:
     def score_all() -> list[Tensor]:
         return [predictor.forward(batch) for _ in range(0, IMAGES, len(batch))]
 
-    return cost | {"seconds": _seconds(score_all, runtime)}
+    scored = math.ceil(IMAGES / len(batch)) * len(batch)
+    return cost | {"seconds": _seconds(score_all, runtime) * IMAGES / scored}
 
 
 def _gflops(work: Callable[[], object]) -> float:
-    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+    """With plain attention, since the counter knows no formula for the CPU's fused kernel."""
+    with torch.no_grad(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
         work()
     return counter.get_total_flops() / 1e9
 

@@ -91,7 +91,10 @@ class Predictor:
 
     def _prepare(self, size: int, side: int) -> Callable[[Tensor], Any]:
         self.batch_size = size
-        return prepare(self.eager, [to_floats(torch.zeros((size, side, side, 3)))], self.runtime)
+        noise = torch.from_numpy(
+            np.random.default_rng(0).integers(256, size=(size, side, side, 3), dtype=np.uint8)
+        )
+        return prepare(self.eager, [to_floats(noise.to(self.runtime.device))], self.runtime)
 
     def eager(self, images: Tensor) -> Any:
         return _infer(self.runtime, self.network, images)

@@ -1,7 +1,8 @@
 """The face detectors by name, and where their weights come from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -10,6 +11,7 @@ from platformdirs import user_cache_path
 
 from ..errors import InputError
 from ..files import file_digest
+from ..gpus import survey, usable
 from ..guard import untimed
 from ..imports import lasting
 
@@ -23,11 +25,13 @@ MOBILENET = {
     "revision": "31702389094fccc7060c15299e6ad712ee880de6",
 }
 RESNET50 = "https://github.com/ternaus/retinaface/releases/download/0.01/retinaface_resnet50_2020-07-20-f168fae3c.zip"
+RESNET50_SHA256 = "f168fae3ce6d6d3af69dd712049bfe857d3bc1422f715ac8ddfdf552ed7070ef"
 PUBLISHED = {  # what identifies each detector's own weights
     "retinaface": "5f88f7957d9eaef82b49b9e0202bc56e97292e2aede2999209accd34442cc4df",
     "retinaface_r50": RESNET50,
     "mtcnn": "facenet-pytorch 2.5.3",
 }
+WORKERS_PER_GPU = 4
 SETTING = "faces.weights (--weights on the command line)"
 
 
@@ -37,6 +41,19 @@ class DetectorChoice:
 
     name: DetectorName = "retinaface"
     weights: Path | None = None  # None takes the published ones
+    device: str = "auto"  # as hardware.device. Only the ResNet-50 runs on a GPU
+
+    def workers(self, jobs: int | None) -> int:
+        """How many processes crop: `jobs` if that is set, or else -1 for one per core.
+
+        Each that opens CUDA holds about a gigabyte of the card, so only a few share one.
+        """
+        if jobs or self.name != "retinaface_r50":
+            return jobs or -1
+        from joblib import cpu_count
+
+        gpus = usable(survey(self.device), cpu_will_do=self.device == "auto")
+        return min(WORKERS_PER_GPU * len(gpus), cpu_count()) or -1
 
     def identity(self) -> str:
         """Names the weights by content, without downloading them."""
@@ -61,10 +78,13 @@ def _load(choice: DetectorChoice) -> "Detector":
             from .mtcnn import Mtcnn
 
         return Mtcnn()
+    load: Callable[[Path], Detector]
     if choice.name == "retinaface":
         from .mobilenet import load
     elif find_spec("retinaface"):
-        from .resnet50 import load
+        from . import resnet50
+
+        load = partial(resnet50.load, wanted=choice.device)
     else:
         raise InputError("retinaface_r50 needs: pip install --no-deps retinaface-pytorch==0.0.7")
     weights = choice.weights or download(choice.name)
@@ -94,9 +114,7 @@ def _download_mobilenet() -> Path:
     from huggingface_hub import hf_hub_download
 
     path = Path(hf_hub_download(MOBILENET["repo_id"], MOBILENET["filename"], revision=MOBILENET["revision"]))
-    if file_digest(path) != PUBLISHED["retinaface"]:
-        raise ValueError(f"{path} has the wrong SHA-256")
-    return path
+    return _verified(path, PUBLISHED["retinaface"])
 
 
 def _download_resnet50() -> Path:
@@ -104,5 +122,11 @@ def _download_resnet50() -> Path:
     if not path.exists():
         import torch
 
-        torch.hub.download_url_to_file(RESNET50, str(path))
+        torch.hub.download_url_to_file(RESNET50, str(path), hash_prefix=RESNET50_SHA256)
+    return _verified(path, RESNET50_SHA256)
+
+
+def _verified(path: Path, sha256: str) -> Path:
+    if file_digest(path) != sha256:
+        raise ValueError(f"{path} has the wrong SHA-256")
     return path

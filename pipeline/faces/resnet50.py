@@ -9,13 +9,15 @@ import numpy as np
 import torch
 from retinaface.network import RetinaFace as Network
 
+from ..gpus import find_device
 from .retinaface import RetinaFace
 
 
-def load(checkpoint: Path) -> RetinaFace:
+def load(checkpoint: Path, wanted: str) -> RetinaFace:
+    """`wanted` is hardware.device. Workers spread over the GPUs that it allows, by their process numbers."""
     torch.set_num_threads(1)  # so that crops do not depend on the number of workers
-    cards = torch.cuda.device_count()
-    device = torch.device(f"cuda:{os.getpid() % cards}" if cards else "cpu")
+    torch.backends.cudnn.allow_tf32 = False  # nor on the kind of card
+    device = torch.device(find_device(wanted, os.getpid()).replace("mps", "cpu"))
     layers = {"layer2": 1, "layer3": 2, "layer4": 3}
     network = Network("Resnet50", pretrained=False, in_channels=256, return_layers=layers, out_channels=256)
     network.load_state_dict(torch.load(_unzipped(checkpoint), map_location="cpu", weights_only=True))

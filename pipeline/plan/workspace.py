@@ -64,7 +64,9 @@ class Workspace:
     def face_detector(self) -> DetectorChoice:
         faces = self.settings.faces
         name = faces.detector or PROFILES[self.profile].detector
-        return DetectorChoice(name, self.path(faces.weights) if faces.weights else None)
+        return DetectorChoice(
+            name, self.path(faces.weights) if faces.weights else None, self.settings.hardware.device
+        )
 
     @cached_property
     def scope(self) -> Scope:

@@ -39,10 +39,10 @@ def find_inputs(paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def crop_settings(run: Run, face_weights: Path | None) -> CropSettings:
+def crop_settings(run: Run, face_weights: Path | None, device: str = "auto") -> CropSettings:
     """The run's crop recipe. Other face weights would move the crops, and so are refused."""
     crops = run.about["crops"]
-    detector = DetectorChoice(crops["detector"], face_weights)
+    detector = DetectorChoice(crops["detector"], face_weights, device)
     if detector.identity() != crops["weights"]:
         published = crops["weights"] == PUBLISHED[detector.name]
         wanted = "its published weights" if published else f"the weights with SHA-256 {crops['weights']}"

@@ -30,6 +30,7 @@ class Value:
     interval: tuple[float, float] | None = None
     coverage: tuple[int, int] | None = None  # videos scored and listed
     unfinished: str = ""  # the seeds that the mean still lacks
+    at_chance: str = ""  # says so if any of its runs learned nothing
 
 
 class Unavailable(Exception):
@@ -72,6 +73,15 @@ def value_of(results: Results, cell: Cell) -> Value:
         interval=Estimate(mean.value, scale * mean.draws).interval(-scale if cell.against else 0, scale),
         coverage=_coverage(results, cell.repeats[0]),
         unfinished=f"{len(repeats)} of {len(cell.repeats)} runs" if obstacles else "",
+        at_chance=_at_chance(results, cell),
+    )
+
+
+def _at_chance(results: Results, cell: Cell) -> str:
+    runs = {source.run for source in cell.sources if source.test}  # costs and sizes hold all the same
+    stuck = sum(bool(results.at_chance(run)) for run in runs)
+    return (
+        "" if not stuck else "at chance" if stuck == len(runs) else f"{stuck} of {len(runs)} runs at chance"
     )
 
 

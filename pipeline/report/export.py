@@ -30,6 +30,7 @@ BESIDE: dict[str, Callable[[Entry], object]] = {
     "{}, 95% to": lambda entry: entry.bounds[1],
     "{}, videos scored": lambda entry: (entry.value.coverage or ("", ""))[0],
     "{}, videos listed": lambda entry: (entry.value.coverage or ("", ""))[1],
+    "{}, training": lambda entry: entry.value.at_chance,
     "{}, domain": lambda entry: entry.cell.domain,
     "Paper's {}, quoted": lambda entry: entry.paper.value if entry.paper else "",
     "Paper's {}, quoted deviation": lambda entry: entry.paper.std if entry.paper else "",

@@ -69,10 +69,19 @@ def _on_runs(results: Results, table: Table) -> Iterator[str]:
             yield "Scores from outside code cover our test videos with their own crops and their own frames."
         elif run.protocol == run.model or run.stage != "extra":
             yield _recipe(run)
+    if any(results.at_chance(run.name) for run in runs):
+        yield (
+            'A run "at chance" did not learn to tell real from fake, by its training loss or, for boxes, '
+            "its validation AUC. Its numbers say nothing about the method."
+        )
     if any(run.stage == "extra" and not results.outside(run.name) for run in runs):
         yield "The rows from `compare` are trained on one seed, with the recipe of " + (
             "this table." if table.paper else "FAMDnet, or of YOLOv9-ARC if they find boxes."
         )
+    own_rates = {run.recipe.learning_rate for run in runs if run.stage != "extra"}
+    for run in runs:
+        if own_rates and run.recipe.learning_rate not in own_rates and not results.outside(run.name):
+            yield f"{run.model} takes the rate {run.recipe.learning_rate:g}."
 
 
 def _recipe(run: Run) -> str:

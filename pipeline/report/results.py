@@ -46,6 +46,10 @@ class Results:
         """The trainer's run.json, with the run's key and the hashes of its data."""
         return read_json(self.path("train", run, "run.json")) | read_json(self.path("train", run, PROVENANCE))
 
+    def at_chance(self, run: str) -> str:
+        """The trainer's evidence that the run learned nothing, or an empty text."""
+        return "" if self.outside(run) or self.obstacle(run) else self.record(run).get("at_chance", "")
+
     def tested(self, run: str) -> dict[str, Any]:
         """The count and the hash of each test set's rows."""
         return read_json(self.path("evaluate", run, PROVENANCE))

@@ -28,8 +28,9 @@ class Entry(NamedTuple):
 
     @property
     def measured(self) -> str:
-        deviation, unfinished = self.write(self.value.deviation), self.value.unfinished
-        return self.number + (deviation and f" ± {deviation}") + (unfinished and f" ({unfinished})")
+        deviation = self.write(self.value.deviation)
+        remarks = ", ".join(filter(None, (self.value.unfinished, self.value.at_chance)))
+        return self.number + (deviation and f" ± {deviation}") + (remarks and f" ({remarks})")
 
     @property
     def bounds(self) -> list[str]:

@@ -1,26 +1,34 @@
 """Spreading pieces of work over every device."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import gc
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from filelock import Timeout
+from filelock import FileLock, Timeout
 from joblib import cpu_count, delayed
 
-from ..console import console
+from ..console import console, say
+from ..gpus import Gpu, survey, usable
 from ..imports import lasting
 from ..training.hardware import Hardware
 from ..workers import processes
 from .entry import Entry
 
 MINIATURES_PER_GPU = 4  # one leaves a card idle between its small kernels
+LOCKS = "gpus"  # the store's folder of them
+POLL_SECONDS = 1
+NO_GPU = "There is no CUDA GPU here. Without one, full-size networks take days or weeks to train."
 
 
 class Slot(NamedTuple):
     """Where one process works."""
 
     hardware: Hardware
-    threads: int | None = None  # torch's, on the CPU
+    threads: int  # torch's
+    lock: str = ""  # names this share of a GPU among all the workspace's experiments
 
 
 class Work(Protocol):
@@ -32,44 +40,90 @@ class Work(Protocol):
         """Does nothing if the work is done already."""
 
 
-def slots(hardware: Hardware, per_device: int | None, miniature: bool, gpus: int, cores: int) -> list[Slot]:
+def usable_gpus(hardware: Hardware, miniature: bool, store: Path) -> list[Gpu]:
+    """Raises InputError rather than leave full-size networks to the CPU beside a GPU that does not work."""
+    in_use = set()
+    for file in (store / LOCKS).glob("*.lock"):
+        try:
+            with FileLock(file, blocking=False):
+                pass
+        except Timeout:
+            in_use.add(file.stem.rpartition("-")[0])
+    return usable(
+        survey(hardware.device, frozenset(in_use)), cpu_will_do=miniature and hardware.device == "auto"
+    )
+
+
+def slots(
+    hardware: Hardware, per_device: int | None, miniature: bool, gpus: Sequence[Gpu], cores: int
+) -> list[Slot]:
     """In the order in which they are filled: every GPU gets one run before any gets a second."""
-    if not (gpus and hardware.device.startswith(("auto", "cuda"))):
+    if not gpus:
         # A miniature gains little from a second thread, and one fixed count keeps its weights the same.
         count = per_device or (cores if miniature else 1)
         return [Slot(hardware, 1 if miniature else max(cores // count, 1))] * count
-    devices = [hardware.device] if ":" in hardware.device else [f"cuda:{n}" for n in range(gpus)]
-    devices *= per_device or (
-        min(MINIATURES_PER_GPU, max(cores // (2 * len(devices)), 1)) if miniature else 1
-    )
-    loaders = hardware.workers or min(max(cores // len(devices) - 1, 1), 16)
-    return [Slot(hardware.model_copy(update={"device": name, "workers": loaders})) for name in devices]
+    shares = per_device or (min(MINIATURES_PER_GPU, max(cores // (2 * len(gpus)), 1)) if miniature else 1)
+    loaders = hardware.workers or min(max(cores // (shares * len(gpus)) - 1, 1), 16)
+    # The cores go to the loader's threads, each of which would otherwise start a team of torch's.
+    return [
+        Slot(hardware.model_copy(update={"device": gpu.device, "workers": loaders}), 1, f"{gpu.uuid}-{share}")
+        for share in range(shares)
+        for gpu in gpus
+    ]
 
 
 def spread(
-    works: Sequence[Work], hardware: Hardware, per_device: int | None, miniature: bool, alone: bool
+    works: Sequence[Work],
+    hardware: Hardware,
+    per_device: int | None,
+    miniature: bool,
+    alone: bool,
+    store: Path,
 ) -> None:
     """Do all the works, started in their order. Works that take times are done `alone`."""
-    if works:
-        with lasting():
-            import torch
+    if not works:
+        return
+    gpus = usable_gpus(hardware, miniature, store)
+    if not gpus and not miniature and hardware.device == "auto":
+        say(NO_GPU)
+    places = slots(hardware, per_device, miniature, gpus, cpu_count())
+    count = 1 if alone else min(len(places), len(works))
+    processes(count)(delayed(_take_turns)(works, places, store, count > 1) for _ in range(count))
 
-        places = slots(hardware, per_device, miniature, torch.cuda.device_count(), cpu_count())
-        places = places[: 1 if alone else len(works)]
-        processes(len(places))(delayed(_take_turns)(works, slot, len(places) > 1) for slot in places)
+
+@contextmanager
+def claim(places: Sequence[Slot], store: Path) -> Iterator[Slot]:
+    """The first slot that no other process holds, as soon as there is one. The CPU's are not held."""
+    with ExitStack() as held:
+
+        def take(slot: Slot) -> bool:
+            with suppress(Timeout):
+                return bool(held.enter_context(FileLock(store / LOCKS / f"{slot.lock}.lock", blocking=False)))
+            return False
+
+        if not (free := next((slot for slot in places if not slot.lock or take(slot)), None)):
+            say(
+                "Waiting for a GPU, which another experiment holds. hardware.runs_per_device lets them share."
+            )
+        while not free:
+            time.sleep(POLL_SECONDS)
+            free = next(filter(take, places), None)
+        yield free
 
 
-def _take_turns(works: Sequence[Work], slot: Slot, in_company: bool) -> None:
+def _take_turns(works: Sequence[Work], places: Sequence[Slot], store: Path, in_company: bool) -> None:
     """Take each work that nobody holds. Then wait for the others', in case one of them is killed."""
     with lasting():
         import torch
         import torchvision  # noqa: F401 (the networks import it, and most of torch with it)
 
-    if slot.threads:
-        torch.set_num_threads(slot.threads)
     if in_company:
         console.is_interactive = False  # several moving bars would overwrite each other
-    for wait in (False, True):
-        for work in works:
-            with suppress(Timeout), work.entry.held(wait):
-                work.do(slot.hardware)
+    with claim(places, store) as slot:
+        torch.set_num_threads(slot.threads)
+        for wait in (False, True):
+            for work in works:
+                with suppress(Timeout), work.entry.held(wait):
+                    work.do(slot.hardware)
+        gc.collect()
+        torch.cuda.empty_cache()  # this process may outlive its claim

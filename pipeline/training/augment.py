@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..degradation.batched import blur, downscale, exposure, noise, per_image
+from ..degradation.batched import blur, channels_first, downscale, exposure, noise, per_image
 from .recipe import Recipe
 
 
@@ -33,9 +33,8 @@ def translate(images: Tensor, share: float) -> Tensor:
     moves = torch.randint(-reach, reach + 1, (2, count, 1), device=images.device)
     rows, columns = (torch.arange(side, device=images.device) + moves).clamp(0, side - 1)
     which = torch.arange(count, device=images.device)
-    return images.permute(0, 2, 3, 1)[which[:, None, None], rows[:, :, None], columns[:, None]].permute(
-        0, 3, 1, 2
-    )
+    pixels = images.permute(0, 2, 3, 1)
+    return channels_first(pixels[which[:, None, None], rows[:, :, None], columns[:, None]])
 
 
 def distort(images: Tensor, recipe: Recipe) -> Tensor:

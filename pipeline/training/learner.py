@@ -1,6 +1,5 @@
 """One optimiser step, the same on every device, and all the tensors that it changes."""
 
-import gc
 import math
 from collections.abc import Callable
 from copy import deepcopy
@@ -9,16 +8,13 @@ import torch
 from torch import Tensor, nn
 
 from ..degradation.batched import to_floats
-from .graphs import prepare
-from .memory import halve_until_it_fits
 from .optimiser import make_optimiser
 from .recipe import Recipe
 from .runtime import Runtime
 from .tasks import task_for
-from .weights import copy_to_cpu
 
 EMA_RAMP = 2000  # steps; the average starts with a short memory, or it would hold on to the random start
-VALIDATION_MEMORY = 0.1  # share of the GPU's free memory that training leaves alone
+Step = Callable[[Tensor, Tensor], None]  # from images and targets
 
 
 class Learner:
@@ -38,41 +34,19 @@ class Learner:
         self.ema_decay = torch.zeros((), device=runtime.device)
         self.mosaic = torch.zeros((), dtype=torch.bool, device=runtime.device)
         self.micro_batch = min(recipe.batch_size, runtime.hardware.max_batch or recipe.batch_size)
-        self.run: Callable[[Tensor, Tensor], None] = self._step
-
-    def rehearse(self, images: Tensor, targets: Tensor) -> None:
-        """Compile, find how many images fit at once and capture the graph. Leaves the state as it was."""
-        before = copy_to_cpu(self.state())
-
-        def attempt(size: int) -> Callable[[Tensor, Tensor], None]:
-            self.micro_batch = size
-            try:
-                return prepare(self._step, (images, targets), self.runtime)
-            except RuntimeError:
-                self.optimiser.zero_grad()  # or the failed attempt's gradients would keep its memory
-                raise
-
-        if self.runtime.compiles:
-            torch.compiler.reset()
-            # Blocks of one class share their code, and each shape counts as a recompilation of it.
-            torch._dynamo.config.recompile_limit = 64
-            for module in getattr(self.network, "compile_targets", list)():
-                module.compile(dynamic=False)
-        gc.collect()
-        torch.cuda.empty_cache()  # or an earlier run's memory would count as taken
-        free = torch.cuda.mem_get_info()[0] if self.runtime.cuda else 0
-        reserve = torch.empty(int(VALIDATION_MEMORY * free), dtype=torch.uint8, device=self.runtime.device)
-        self.run = halve_until_it_fits(attempt, self.micro_batch)
-        del reserve
-        self.restore(before)
+        self.run: Step = self.eager_step  # until `tune` finds a faster one
 
     def step(self, images: Tensor, targets: Tensor, *, number: int, rate: float, mosaic: bool) -> None:
         """Learn from B×S×S×3 uint8 images on the host, without waiting for the device."""
+        self.set_schedule(number=number, rate=rate, mosaic=mosaic)
+        self.run(images, targets.pin_memory() if self.runtime.cuda else targets)
+
+    def set_schedule(self, *, number: int, rate: float, mosaic: bool) -> None:
+        """What changes from step to step is held in tensors, where a CUDA graph reads it afresh."""
         for group in self.optimiser.param_groups:
             group["lr"].fill_(rate * group["rate_share"])
         self.ema_decay.fill_(self.recipe.ema_decay * (1 - math.exp(-(number + 1) / EMA_RAMP)))
         self.mosaic.fill_(mosaic)
-        self.run(images, targets.pin_memory() if self.runtime.cuda else targets)
 
     def update_kept(self) -> None:
         if not self.recipe.ema_decay:
@@ -97,7 +71,7 @@ class Learner:
             if name in saved or not name.startswith("scaler/"):  # the run may have begun in another precision
                 tensor.copy_(saved[name])
 
-    def _step(self, images: Tensor, targets: Tensor) -> None:
+    def eager_step(self, images: Tensor, targets: Tensor) -> None:
         recipe = self.recipe
         self.optimiser.zero_grad()
         for batch in zip(images.split(recipe.batch_size), targets.split(recipe.batch_size), strict=True):

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import platform
+import re
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -14,6 +15,12 @@ from ..errors import InputError
 T = TypeVar("T")
 # For glibc's `mallopt`: its M_TRIM_THRESHOLD and M_TOP_PAD in bytes, and M_MMAP_MAX.
 RETENTION = {-1: 2**30, -2: 2**26, -4: 0}
+# Only torch's own CUDA allocator has an error class for this. The libraries allocate for themselves.
+OUT_OF_MEMORY = re.compile(
+    "out of memory|can't allocate memory|ALLOC(ATION)?_FAILED|CUBLAS_STATUS_NOT_INITIALIZED"
+    "|CUFFT_INTERNAL_ERROR|CUDNN_STATUS_NOT_INITIALIZED|unable to find (an engine|a valid cuDNN algorithm)",
+    re.IGNORECASE,
+)
 
 
 def keep_freed_memory() -> None:
@@ -28,8 +35,8 @@ def halve_until_it_fits(attempt: Callable[[int], T], size: int) -> T:
     while True:
         try:
             return attempt(size)
-        except RuntimeError as error:  # only CUDA has an error class for this
-            if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
+        except RuntimeError as error:
+            if not OUT_OF_MEMORY.search(str(error)):
                 raise
             if size == 1:
                 raise InputError(f"Not even one image fits in the device's memory: {error}") from None

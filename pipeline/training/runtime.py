@@ -2,10 +2,8 @@
 
 import os
 import random
-import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from importlib.util import find_spec
 
 import numpy as np
 import torch
@@ -13,7 +11,7 @@ from joblib import cpu_count
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from ..errors import InputError
+from ..gpus import find_device
 from .hardware import Hardware
 
 LONG_RUN = 500_000  # images; fewer do not repay minutes of compiling and of cuDNN's search
@@ -23,13 +21,12 @@ class Runtime:
     def __init__(self, hardware: Hardware, images: int) -> None:
         """`images` is how many will pass through the network, which decides what is worth preparing."""
         self.hardware = hardware
-        self.device = _find_device(hardware.device)
+        self.device = torch.device(find_device(hardware.device))
         self.cuda = self.device.type == "cuda"
         self.precision = self._best_precision() if hardware.precision == "auto" else hardware.precision
         self.graphs = self.cuda and hardware.cuda_graphs
         wanted = self.cuda and images >= LONG_RUN if hardware.tune is None else hardware.tune
         self.tunes = wanted and not hardware.deterministic  # tuning picks kernels by timing them
-        self.compiles = self.tunes and self._can_compile()
         spare_cores = cpu_count() // 4 if self.device.type == "cpu" else cpu_count() - 1
         self.workers = hardware.workers or min(max(spare_cores, 1), 16)
 
@@ -63,8 +60,10 @@ class Runtime:
     def active(self) -> Iterator[None]:
         """Set torch's process-wide switches, and put them back afterwards."""
         with ExitStack() as stack:
-            stack.callback(setattr, torch.backends.cudnn, "benchmark", torch.backends.cudnn.benchmark)
-            torch.backends.cudnn.benchmark = self.tunes
+            _switch(stack, torch.backends.cudnn, "benchmark", self.tunes)
+            if self.precision == "float32":  # by default cuDNN rounds its operands to 10 bits
+                _switch(stack, torch.backends.cudnn, "allow_tf32", False)
+                _switch(stack, torch.backends.cuda.matmul, "allow_tf32", False)
             if self.cuda:
                 stack.enter_context(torch.cuda.device(self.device))
             if self.hardware.deterministic:
@@ -85,16 +84,7 @@ class Runtime:
             return "float32"
         return "bfloat16" if torch.cuda.get_device_capability(self.device) >= (8, 0) else "float16"
 
-    def _can_compile(self) -> bool:
-        if self.cuda and (not find_spec("triton") or torch.cuda.get_device_capability(self.device) < (8, 0)):
-            return False
-        return bool(shutil.which("gcc") or shutil.which("clang"))
 
-
-def _find_device(name: str) -> torch.device:
-    present = [f"cuda:{i}" for i in range(torch.cuda.device_count())]
-    present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
-    chosen = {"auto": present[0], "cuda": "cuda:0"}.get(name, name)
-    if chosen not in present:
-        raise InputError(f"There is no device {name}. This machine has: {', '.join(present)}.")
-    return torch.device(chosen)
+def _switch(stack: ExitStack, owner: object, name: str, value: bool) -> None:
+    stack.callback(setattr, owner, name, getattr(owner, name))
+    setattr(owner, name, value)

@@ -21,7 +21,6 @@ from ..evaluation.predict import Predictor
 from ..files import digest, write_json, write_text
 from .augment import jpeg_qualities
 from .checkpoint import load_checkpoint, save_checkpoint
-from .graphs import Graph
 from .hardware import AUTOMATIC, Hardware
 from .learner import Learner
 from .loader import Loader
@@ -30,10 +29,12 @@ from .recipe import Recipe
 from .runtime import Runtime
 from .samples import Samples
 from .schedule import learning_rate
+from .tuning import tune
 from .weights import copy_to_cpu, save_weights
 from .whitening import whiten_first_layers
 
-WHITENING_IMAGES = 64
+WHITENING_IMAGES, WHITENING_PIXELS = 64, 64 * 320**2  # at most: they pass through the network on the CPU
+PATIENCE_STEPS = 2000  # before a long epoch's loss is held against chance
 LOOK_SECONDS = 10  # between looks at the loss, which are the only waits for the device within an epoch
 
 
@@ -66,8 +67,9 @@ def train(
         runtime.seed(seed)
         network = build()
         if recipe.whiten:
-            spread = np.linspace(0, len(train_samples) - 1, WHITENING_IMAGES, dtype=int)
-            [batch] = Loader(train_samples, runtime, network).batches([(spread, None)])
+            loader = Loader(train_samples, runtime, network)
+            count = min(WHITENING_IMAGES, math.ceil(WHITENING_PIXELS / loader.side**2))
+            [batch] = loader.batches([(np.linspace(0, len(train_samples) - 1, count, dtype=int), None)])
             whiten_first_layers(network, to_floats(batch))
         Run(Learner(network, recipe, runtime), train_samples, val_samples, folder, seed, about).complete()
 
@@ -84,6 +86,8 @@ class Run:
         self.loader = Loader(samples, self.runtime, learner.network)
         self.targets = learner.task.targets(samples)
         self.predictor = Predictor(learner.kept, self.runtime)
+        self.fake_share = 0.5 if self.recipe.balanced else float(samples.labels.mean())
+        self.said_at_chance = False
         self.epoch_steps = self.recipe.steps_per_epoch(len(samples))
         self.steps = self.epoch_steps * self.recipe.epochs
         self.checkpoint = folder / "checkpoint.safetensors"
@@ -99,7 +103,7 @@ class Run:
         self.began = monotonic() - self.position.seconds
         example = np.resize(np.arange(len(self.samples)), self.recipe.images_per_step)
         [images] = self.loader.batches([(example, None)])
-        self.learner.rehearse(images, torch.from_numpy(self.targets[example]))
+        self.tuning = tune(self.learner, images, torch.from_numpy(self.targets[example]))
         self.saved = monotonic()
         self.first_step: int | None = self.position.step
         with progress(self.title, self.steps - self.position.step) as advance:
@@ -131,14 +135,17 @@ class Run:
         return learning_rate(self.recipe, step, self.steps, [row["val_loss"] for row in self.position.curves])
 
     def _look(self) -> None:
-        """Stop a run that has diverged, say how long it will take, and save it when that is due."""
+        """Stop a run that has diverged, say how it is going, and save it when that is due."""
         position = self.position
-        if not math.isfinite(self.learner.loss_sums[0].item()):
+        loss_sum = self.learner.loss_sums[0].item()
+        if not math.isfinite(loss_sum):
             advice = " or the precision float32" if self.runtime.precision == "float16" else ""
             raise Diverged(
                 f"{self.title}: the loss became NaN or infinite by step {position.step:,}, "
                 f"in epoch {len(position.curves) + 1}. Try a lower learning_rate{advice}."
             )
+        if (steps := position.step - len(position.curves) * self.epoch_steps) >= PATIENCE_STEPS:
+            self._watch_chance([*position.curves, {"train_loss": loss_sum / steps}])
         elapsed = monotonic() - self.looked
         position.step_seconds += elapsed
         if self.first_step is not None and position.step > self.first_step:
@@ -163,12 +170,25 @@ class Run:
         row |= {f"train_{term}": mean for term, mean in zip(learner.task.terms, means, strict=True)}
         row |= learner.task.validate(self.predictor, self.val)
         curves.append(row)
+        self._watch_chance(curves)
         best = max(curves, key=lambda r: (r[learner.task.selected_by], -r["val_loss"]))
         if best is row:
             position.best_epoch, position.best_weights = number, copy_to_cpu(learner.kept.state_dict())
         if number in {max(1, round(share * self.recipe.epochs)) for share in self.recipe.snapshot_shares}:
             save_weights(self.folder / f"epoch_{number}.safetensors", learner.kept.state_dict(), self.about)
         write_text(self.folder / "curves.csv", pd.DataFrame(curves).to_csv(index=False))
+
+    def _at_chance(self, curves: list[dict[str, float]]) -> str:
+        return self.learner.task.at_chance(curves, self.fake_share)
+
+    def _watch_chance(self, curves: list[dict[str, float]]) -> None:
+        """Say once that the run is at chance, and again only if it then starts to learn."""
+        evidence, where = self._at_chance(curves), f"at step {self.position.step:,} of {self.steps:,}"
+        if evidence and not self.said_at_chance:
+            say(f"{self.title}: still at chance {where}: {evidence}.")
+        elif self.said_at_chance and not evidence:
+            say(f"{self.title}: no longer at chance {where}.")
+        self.said_at_chance = bool(evidence)
 
     def _write_results(self) -> None:
         learner, position, runtime = self.learner, self.position, self.runtime
@@ -180,6 +200,7 @@ class Run:
             "best_epoch": position.best_epoch,
             "selected_by": learner.task.selected_by,
             "validation": {key.removeprefix("val_"): x for key, x in best.items() if key.startswith("val_")},
+            "at_chance": self._at_chance(position.curves),
             "parameters": sum(parameter.numel() for parameter in learner.network.parameters()),
             "images": images,
             "images_per_second": round(images / position.step_seconds, 1),
@@ -187,8 +208,7 @@ class Run:
             "batch_split": learner.micro_batch < self.recipe.batch_size,
             "device": runtime.name,
             "precision": runtime.precision,
-            "cuda_graph": isinstance(learner.run, Graph),
-            "compiled": runtime.compiles,
+            **self.tuning._asdict(),
             "deterministic": runtime.hardware.deterministic or runtime.device.type == "cpu",
             "versions": {"python": platform.python_version(), **libraries},
             "seconds": round(monotonic() - self.began, 1),

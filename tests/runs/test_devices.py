@@ -1,12 +1,16 @@
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 import pytest
 
-from pipeline.runs.devices import slots, spread
+from pipeline.gpus import Gpu
+from pipeline.runs.devices import claim, slots, spread, usable_gpus
 from pipeline.runs.entry import Entry
 from pipeline.training.hardware import Hardware
+
+GPUS = [Gpu(f"cuda:{n}", uuid=f"card{n}") for n in range(3)]
 
 
 @pytest.mark.parametrize(
@@ -21,9 +25,38 @@ from pipeline.training.hardware import Hardware
     ],
 )
 def test_every_visible_gpu_gets_a_run_before_any_gets_two(device, per_device, miniature, expected):
-    found = slots(Hardware(device=device), per_device, miniature, gpus=3, cores=24)
+    gpus = [gpu for gpu in GPUS if device in ("auto", "cuda", gpu.device)]
+    found = slots(Hardware(device=device), per_device, miniature, gpus, cores=24)
     assert [slot.hardware.device for slot in found] == expected
-    assert sum(slot.threads or slot.hardware.workers for slot in found) <= 24
+    assert sum(slot.threads + (slot.hardware.workers or 0) for slot in found) <= 24
+
+
+def test_a_card_that_an_experiment_holds_is_not_tried(tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr("pipeline.runs.devices.survey", lambda _, in_use: asked.append(in_use) or [])
+    with claim(slots(Hardware(), None, False, GPUS, cores=8), tmp_path):
+        usable_gpus(Hardware(), False, tmp_path)
+    usable_gpus(Hardware(), False, tmp_path)
+    assert asked == [{"card0"}, set()]
+
+
+def test_experiments_take_different_gpus_and_wait_when_all_are_held(tmp_path, capsys):
+    places = slots(Hardware(), None, False, GPUS[:2], cores=8)
+
+    def latecomer():
+        with claim(places, tmp_path) as slot:
+            return slot.hardware.device
+
+    with ThreadPoolExecutor(1) as pool, claim(places, tmp_path) as first:
+        with claim(places, tmp_path) as second:
+            third = pool.submit(latecomer)
+            assert not wait([third], timeout=0.5).done
+        assert [first.hardware.device, second.hardware.device, third.result()] == [
+            "cuda:0",
+            "cuda:1",
+            "cuda:1",
+        ]
+    assert "Waiting for a GPU" in capsys.readouterr().err
 
 
 @dataclass
@@ -45,6 +78,6 @@ class Meeting:
 @pytest.mark.slow
 def test_works_run_side_by_side_and_each_once(tmp_path):
     works = [Meeting(Entry(tmp_path / str(number))) for number in range(5)]
-    spread(works, Hardware(device="cpu"), 2, miniature=True, alone=False)
+    spread(works, Hardware(device="cpu"), 2, miniature=True, alone=False, store=tmp_path)
     workers = [file.name for work in works for file in work.entry.files]
     assert (len(workers), len(set(workers))) == (5, 2)

@@ -40,6 +40,18 @@ def test_the_table_follows_from_the_stored_scores(workspace):
     assert table["Parameters"].is_unique
 
 
+def test_the_cells_of_a_run_that_stayed_at_chance_say_so(workspace):
+    table = workspace.sheet("famdnet_t5")
+    for name, row in table.iterrows():
+        run = f"famdnet-n_filters={name[0]}-hq-seed0".replace("-n_filters=4", "")
+        [epoch] = pd.read_csv(workspace.folder / f"cache/train/famdnet/{run}/curves.csv").itertuples()
+        stuck = epoch.train_loss > 0.98 * np.log(2) and epoch.val_auc <= 0.7
+        assert (row["AUC (%), training"] == "at chance") == stuck
+    assert "Parameters, training" not in table
+    for name in ("tables/famdnet_t5.md", "tables/famdnet_t5.tex", "report.html"):
+        assert "(at chance)" in workspace.text(f"results/{name}")
+
+
 def test_every_result_is_marked_as_synthetic(workspace):
     for name in (
         "tables/famdnet_t5.csv",

@@ -6,6 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pipeline.degradation.batched import to_floats
 from pipeline.training.augment import jpeg_qualities, shift_hsv, translate
 from pipeline.training.recipe import Recipe
 from pipeline.training.tasks import Detection
@@ -68,3 +69,10 @@ def test_mosaic_adds_partners_only_while_it_is_on():
     )
     assert on.any(0).all()
     assert (off == torch.tensor([True, False, False, False])).all()
+
+
+@pytest.mark.parametrize("on_mps", [True, False])
+def test_mps_alone_is_spared_channels_last(monkeypatch, on_mps):
+    monkeypatch.setattr(torch.Tensor, "is_mps", on_mps)
+    images = to_floats(torch.zeros(2, 8, 8, 3, dtype=torch.uint8))
+    assert images.is_contiguous() == translate(images, 0.2).is_contiguous() == on_mps

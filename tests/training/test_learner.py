@@ -13,6 +13,7 @@ from pipeline.training.hardware import Hardware
 from pipeline.training.learner import Learner
 from pipeline.training.recipe import Recipe
 from pipeline.training.runtime import Runtime
+from pipeline.training.tuning import tune
 from tests.training.support import Tiny
 
 IMAGES = torch.randint(256, (12, 16, 16, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
@@ -48,7 +49,7 @@ def test_steps_equal_those_of_a_textbook_loop(changes, hardware):
     torch.manual_seed(0)
     plain = Tiny(batch_norm=False, dropout=0)
     average, learner = deepcopy(plain), learner_of(deepcopy(plain), recipe, **hardware)
-    learner.rehearse(IMAGES, LABELS)
+    tune(learner, IMAGES, LABELS)
     groups = [
         {"params": [p], "weight_decay": 0.1 * ("weight" in name)} for name, p in plain.named_parameters()
     ]
@@ -97,7 +98,7 @@ def test_a_step_is_fit_for_a_cuda_graph(name):
     else:
         learner = learner_of(Tiny(), Recipe(epochs=1, learning_rate=1, **changes), precision="float16")
     targets = torch.tensor([[0.2, 0.2, 0.7, 0.8, 1]] * 4) if name == "yolov9_arc" else LABELS[:4]
-    learner.rehearse(IMAGES[:4], targets)
+    tune(learner, IMAGES[:4], targets)
     addresses = [tensor.data_ptr() for tensor in learner.state().values()]
     recorders, step = [Recorder(), Recorder()], learner.run
     for number, recorder in enumerate(recorders):

@@ -16,6 +16,7 @@ from pipeline.files import read_json
 from pipeline.plan import recipes
 from pipeline.training.hardware import Hardware
 from pipeline.training.recipe import Recipe
+from pipeline.training.tasks import Detection
 from pipeline.training.trainer import train
 from pipeline.training.weights import load_weights
 from tests.training.support import Cramped, Tiny, scenes
@@ -90,6 +91,26 @@ def test_a_run_learns_and_records_what_it_did(data, tmp_path, capsys):
     assert Recipe(**record["recipe"]) == Recipe(**PLAIN)
     assert load_weights(tmp_path / "weights.safetensors")[1] == {"name": "tiny"}
     assert "minutes plus validation" in capsys.readouterr().err
+
+
+def test_a_run_at_chance_says_so_as_it_trains_and_in_its_record(data, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("pipeline.training.trainer.PATIENCE_STEPS", 2)
+    blind = replace(data[0], change=np.zeros_like), replace(data[1], change=np.zeros_like)
+    run(blind, tmp_path / "blind", hardware={"checkpoint_seconds": 0})
+    said = capsys.readouterr().err
+    assert said.count("at chance") == 1
+    assert "tiny: still at chance at step 2 of 18" in said
+    # A third of the rows are fake.
+    guess = log_loss([0, 0, 1], [1 / 3] * 3)
+    assert f"guessing gives {guess:.3f}" in read_json(tmp_path / "blind/run.json")["at_chance"]
+    run(data, tmp_path / "seeing")
+    assert read_json(tmp_path / "seeing/run.json")["at_chance"] == ""
+
+
+@pytest.mark.parametrize(("area", "at_chance"), [(0.52, True), (0.8, False)])
+def test_a_box_detector_that_only_finds_faces_is_at_chance(area, at_chance):
+    curves = [{"train_loss": 9, "val_auc": 0.5}, {"train_loss": 2, "val_map50": 0.53, "val_auc": area}]
+    assert bool(Detection(Recipe(**PLAIN)).at_chance(curves, 0.5)) == at_chance
 
 
 def test_the_weights_are_those_of_the_best_epoch_not_the_last(data, tmp_path):

@@ -66,6 +66,8 @@ def _doubt(progress: Progress) -> str:
         return progress.state
     if not progress.record:
         return ""
+    if evidence := progress.record.get("at_chance"):
+        return f"at chance: {evidence}"
     auc, best = progress.record["validation"].get("auc"), progress.record["best_epoch"]
     if auc is not None and not auc >= NEAR_CHANCE:
         return f"a validation AUC of {auc:.3f}, where chance gives 0.5"
