@@ -79,6 +79,7 @@ fmsi:
   sfa: true
   hfc: true
   mask_ratio: 0.3
+  mask_probability:  # the share of training images that are masked
   sfa_blocks:        # the ViT blocks that the attention follows, such as [3, 6, 9, 12]
   hfc_width:
   backbone:          # one of timm's ViTs
@@ -112,6 +113,7 @@ hardware:            # changing these reruns nothing
   scheduler:         # a Dask scheduler's address, to crop on a cluster
   runs_per_device:   # training runs at a time on each GPU, or on the CPU
   stall_seconds: 300 # a video that gives no frame for this long is given up, and tried again next time
+  preflight: true    # check the device, weights and disk before cropping, as `fakeline doctor` does
   device: auto       # auto | cpu | mps | cuda | cuda:N
   workers:           # loader threads
   deterministic: false

@@ -1,16 +1,17 @@
-"""Check params.yaml and the datasets' folders, and write each stage's plan."""
+"""Check params.yaml, the datasets' folders and the machine, and write each stage's plan."""
 
 from pathlib import Path
 
-import models
 from pipeline.console import exit_on_input_error, say
 from pipeline.datasets import check_root
 from pipeline.files import write_json
 from pipeline.plan.params import load_settings
-from pipeline.plan.stages import plan_stages
 from pipeline.plan.workspace import Workspace
 from pipeline.shards.verify import check_store
+from pipeline.upkeep.doctor import preflight
+from pipeline.upkeep.lock import check_locks
 
+from .forecast import forecast_of
 from .stage import CACHE, SETTINGS
 
 
@@ -19,10 +20,14 @@ def plan() -> None:
     if not workspace.synthetic:
         for name, root in workspace.roots.items():
             check_root(name, root)  # here, before DVC clears any other stage's output
+    check_locks(workspace.store)
     for problem in check_store(workspace.store, repair=True, quick=True):  # so that the plans mend it
         say(problem)
-    for name, content in plan_stages(workspace, models).items():
-        write_json(CACHE / "plan" / f"{name}.json", content)
+    with forecast_of(workspace) as forecast:
+        if workspace.settings.hardware.preflight:
+            preflight(forecast)
+        for name, content in forecast.plans.items():
+            write_json(CACHE / "plan" / f"{name}.json", content)
     write_json(SETTINGS, workspace.settings.model_dump())
     data = "synthetic data" if workspace.synthetic else ", ".join(workspace.roots)
     say(f"Profile {workspace.profile}, on {data}.")

@@ -1,13 +1,8 @@
 """Train the plan's runs. A run that the store already holds, under the same key, is only linked."""
 
-from functools import partial
-from pathlib import Path
-from typing import Any
-
 import models
 from pipeline.console import say
-from pipeline.errors import InputError
-from pipeline.plan.networks import Networks, section_of
+from pipeline.plan.networks import Networks
 from pipeline.runs.training import Training
 from pipeline.runs.work import Run
 
@@ -29,20 +24,10 @@ def locate(stage: Stage) -> list[Training]:
     networks = Networks(stage.workspace, models)
     return [
         Training.locate(
-            planned,
-            CACHE,
-            stage.workspace.store,
-            partial(_build, planned, networks.pretrained(planned.model)),
+            planned, CACHE, stage.workspace.store, networks.builder(planned.model, planned.options)
         )
         for planned in map(Run.model_validate, stage.plan["runs"])
     ]
-
-
-def _build(planned: Run, pretrained: bool | Path) -> Any:
-    try:
-        return models.create(planned.model, pretrained, **planned.options)
-    except (ValueError, models.WeightsError) as error:
-        raise InputError(f"{error} See the section `{section_of(planned.model)}` of params.yaml.") from error
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.command()(workspace.init)
+app.command()(upkeep.doctor)
 app.command()(upkeep.status)
 app.command()(upkeep.tables)
 app.command()(upkeep.prune)

@@ -1,7 +1,6 @@
 """The commands that look after a workspace."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from pipeline.plan.settings import Settings
     from pipeline.plan.workspace import Workspace
     from pipeline.upkeep.forecast import Forecast
-    from stages.stage import Stage
 
 
 def status() -> None:
@@ -27,6 +25,22 @@ def status() -> None:
 
     with _forecast(enter_workspace()) as forecast:
         show(status_lines(forecast))
+
+
+def doctor() -> None:
+    """Check this machine for the plan, and fetch the weights and split files that it needs.
+
+    Exits with 1 if `dvc repro` would fail.
+    """
+    from pipeline.upkeep.doctor import examine
+    from pipeline.upkeep.text import show
+
+    failed = False
+    with _forecast(enter_workspace()) as forecast:
+        for topic, level, text in examine(forecast, thorough=True):
+            show(f"{topic:<14} {level:<8} {text}".split("\n"))
+            failed |= level == "error"
+    raise typer.Exit(failed)
 
 
 def tables(
@@ -134,20 +148,13 @@ def _verify_folder(folder: Path, repair: bool) -> tuple[list[str], str]:
     return problems, f"{steps} the `fakeline extract` that made the folder."
 
 
-@contextmanager
-def _forecast(home: Path, settings: "Settings | None" = None) -> Iterator["Forecast"]:
+def _forecast(home: Path, settings: "Settings | None" = None) -> AbstractContextManager["Forecast"]:
     """Of params.yaml, unless other settings are given."""
-    import models
     from pipeline.plan.params import load_settings
     from pipeline.plan.workspace import Workspace
-    from pipeline.upkeep.forecast import Forecast
-    from stages.align import crop_settings
+    from stages.forecast import forecast_of
 
-    workspace = Workspace(settings or load_settings(home / "params.yaml"), home)
-    with TemporaryDirectory() as scratch:
-        yield Forecast(
-            workspace, models, lambda plan: crop_settings(_stage(workspace, "align", "", plan)), Path(scratch)
-        )
+    return forecast_of(Workspace(settings or load_settings(home / "params.yaml"), home))
 
 
 def _current_settings() -> list["Settings"]:
@@ -165,19 +172,12 @@ def _current_settings() -> list["Settings"]:
 def _score_so_far(workspace: "Workspace", evaluations: list[Any], root: Path) -> None:
     from pipeline.papers.declaration import is_score_file
     from stages.evaluate import evaluate
+    from stages.stage import Stage
     from stages.train import locate
 
     for detector in dict.fromkeys(wanted.run.stage for wanted in evaluations):
         own = [wanted for wanted in evaluations if wanted.run.stage == detector]
         runs = [wanted.run for wanted in own if not is_score_file(wanted.run.model)]
-        for training in locate(_stage(workspace, "train", detector, {"runs": runs})):
+        for training in locate(Stage.of(workspace, "train", detector, {"runs": runs})):
             training.publish(root / "train" / detector)
-        evaluate(_stage(workspace, "evaluate", detector, {"runs": own}), root, timing=False)
-
-
-def _stage(workspace: "Workspace", name: str, item: str, plan: dict[str, Any]) -> "Stage":
-    from stages.stage import Stage
-
-    stage = Stage(name, item, plan)
-    stage.workspace = workspace  # and not the one that `plan` last wrote
-    return stage
+        evaluate(Stage.of(workspace, "evaluate", detector, {"runs": own}), root, timing=False)

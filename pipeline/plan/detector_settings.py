@@ -32,6 +32,7 @@ class Fmsi(Section):
     sfa: bool = True
     hfc: bool = True
     mask_ratio: Share = 0.3
+    mask_probability: float | None = Field(default=None, ge=0, le=1)
     sfa_blocks: list[PositiveInt] | None = None
     hfc_width: PositiveInt | None = None
     backbone: str | None = None

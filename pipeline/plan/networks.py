@@ -1,6 +1,8 @@
 """Each network's options: the profile's, then params.yaml's, then a table row's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -67,6 +69,10 @@ class Networks:
         written = (self.published(model) | self.changes(model))["pretrained"]
         return self.workspace.path(written) if isinstance(written, str) else bool(written)
 
+    def builder(self, model: str, options: dict[str, Any]) -> Callable[[], Any]:
+        """Builds the untrained network, with the pretrained weights that params.yaml asks for. It pickles."""
+        return partial(_build, self.models.create, model, self.pretrained(model), options)
+
     def name_weights(self, model: str) -> bool | str:
         """Weights in a folder are named by their content."""
         folder = self.pretrained(model)
@@ -107,6 +113,13 @@ class Networks:
     @property
     def _miniature(self) -> bool:
         return PROFILES[self.workspace.profile].miniature
+
+
+def _build(create: Callable[..., Any], model: str, pretrained: bool | Path, options: dict[str, Any]) -> Any:
+    try:
+        return create(model, pretrained, **options)
+    except (ValueError, RuntimeError) as error:
+        raise InputError(f"{error} See the section `{section_of(model)}` of params.yaml.") from error
 
 
 def switches(model: str) -> dict[str, Any]:

@@ -91,6 +91,7 @@ class Machine(Hardware):
     jobs: PositiveInt | None = None
     scheduler: str | None = None
     runs_per_device: PositiveInt | None = None
+    preflight: bool = True
     stall_seconds: PositiveFloat = 300
 
 

@@ -29,6 +29,18 @@ def in_use(store: Path) -> bool:
         return not held
 
 
+def check_locks(store: Path) -> None:
+    """Some network file systems refuse locks, and some grant every one."""
+    remedy = "Mount it with locks (on Lustre, the option flock), or move the workspace to another disk."
+    try:
+        with using(store):
+            respected = in_use(store)
+    except OSError as error:
+        raise InputError(f"{store} cannot be locked: {error.strerror}. {remedy}") from error
+    if not respected:
+        raise InputError(f"The file system of {store} ignores locks. {remedy}")
+
+
 @contextmanager
 def _locked(store: Path, how: int) -> Iterator[bool]:
     store.mkdir(parents=True, exist_ok=True)

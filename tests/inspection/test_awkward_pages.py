@@ -31,6 +31,7 @@ def workspace(shared, retinaface, tmp_path_factory):
     shutil.copyfile(clips / "grid/swiz3n.mpg", root / "fake/swiz3n.mpg")
     (root / "fake" / ESCAPES).write_text("<html>")
     settings = {"datasets.own": root, "faces.weights": retinaface.weights, "degrade.store": ["hq"]}
+    settings["hardware.preflight"] = False  # nothing is trained, and the pretrained weights are not here
     made = Workspace(tmp_path_factory.mktemp("awkward") / "workspace", settings | {"tables": ["famdnet_t5"]})
     for stage in (["plan"], ["catalog"], ["frames", "own"], ["align", "own"]):
         made.run("python", "-m", f"stages.{stage[0]}", *stage[1:])

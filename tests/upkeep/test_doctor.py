@@ -1,0 +1,66 @@
+"""`fakeline doctor`, and its quick checks at the start of `dvc repro`."""
+
+import errno
+import fcntl
+
+import pytest
+
+from pipeline.demo.generate import write_demo
+from pipeline.errors import InputError
+from pipeline.upkeep.lock import check_locks
+from tests.stages.workspace import TINY, Workspace, stages_run
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "no downloads"))
+    return Workspace(tmp_path / "study", TINY)
+
+
+def test_a_fit_machine_passes(workspace):
+    lines = workspace.run("fakeline", "doctor").splitlines()
+    topics = {line[:14].strip() for line in lines}
+    assert topics == {"Locks", "Datasets", "Device", "Compiler", "Face detector", "Weights", "Disk"}
+    assert {line[15:23].strip() for line in lines} == {"ok"}
+
+
+def test_missing_weights_and_devices_stop_a_repro_before_it_crops(workspace):
+    workspace.set({"model.pretrained": True, "hardware.device": "cuda:7"})
+    output = workspace.run("dvc", "repro", fails=True)
+    assert "Cannot download the weights of test_efficientnet" in output
+    assert "There is no device cuda:7" in output
+    assert not stages_run(output)
+    workspace.set({"hardware.preflight": False})
+    workspace.run("python", "-m", "stages.plan")
+
+
+@pytest.mark.slow
+def test_it_names_all_that_is_amiss_for_a_real_run(workspace, tmp_path, monkeypatch):
+    write_demo(tmp_path, people=6, frames=6, datasets=["ffpp"])
+    monkeypatch.setenv("CXX", "false")  # is found, and fails
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "kernels"))
+    workspace.set({"datasets.ffpp": tmp_path / "ffpp", "hardware.tune": True})
+    output = workspace.run("fakeline", "doctor", fails=True)
+    for line in (
+        "Datasets       ok       ffpp has 30 videos",
+        "Device         warning  There is no CUDA GPU",
+        "Compiler       warning  Training will not be compiled",
+        "Face detector  error    The weights of retinaface could not be downloaded",
+        "Weights        error    Cannot download the weights of efficientnet_b4",
+    ):
+        assert line in output
+
+
+def refuse(*_):
+    raise OSError(errno.ENOSYS, "Function not implemented")
+
+
+@pytest.mark.parametrize(
+    ("flock", "said"), [(refuse, "cannot be locked"), (lambda *_: None, "ignores locks")]
+)
+def test_a_file_system_without_locks_is_named(tmp_path, monkeypatch, flock, said):
+    check_locks(tmp_path)
+    monkeypatch.setattr(fcntl, "flock", flock)
+    with pytest.raises(InputError, match=said):
+        check_locks(tmp_path)
