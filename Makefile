@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install repro lint test test-full stress bench
+.PHONY: install repro lint test test-full learning stress bench
 
 install: $(INSTALLED)
 
@@ -27,7 +27,11 @@ test: lint
 	$(PYTEST) -m 'not slow and not stress'
 
 test-full: lint
-	$(PYTEST) -m 'not stress'
+	$(PYTEST) -m 'not stress and not learning'
+	$(MAKE) learning
+
+learning: install
+	$(BIN)/pytest -m learning --capture no $(ARGS)
 
 stress: install
 	$(BIN)/pytest -m stress --capture no

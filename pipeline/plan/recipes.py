@@ -25,6 +25,8 @@ PAPER: dict[str, dict[str, Any]] = {
         "schedule": "cosine",
         "warmup_share": 1 / 60,
         "flip_probability": 0.5,
+        # The paper gives no strengths. Blurred real faces look forged, so few are blurred.
+        "degrade_probability": 0.1,
         "contrast": 0.2,
         "blur": 1.0,
     },
@@ -64,10 +66,24 @@ PAPER: dict[str, dict[str, Any]] = {
     },
 }
 
+# These runs have a fiftieth to a third of the papers' images, and `make learning` shows that they learn.
+_COSINE = {"schedule": "cosine", "rate_factor": 0.0, "warmup_share": 0.05}
+_FLIP_ONLY = dict.fromkeys(("hue", "saturation", "value", "scale", "shift", "mosaic_share"), 0)
 QUICK: dict[str, dict[str, Any]] = {
-    "famdnet": {"epochs": 5},
-    "fmsi": {"epochs": 10, "pretrained_rate_share": 0.1},
-    "yolov9_arc": {"epochs": 20},
+    # B4's pretrained weights are three times as large as B0's or a ViT's, and so need larger steps.
+    "famdnet": {**_COSINE, "epochs": 5, "batch_size": 16, "learning_rate": 1e-3, "jpeg_probability": 0.15},
+    "fmsi": {**_COSINE, "epochs": 10, "pretrained_rate_share": 0.1},
+    "yolov9_arc": {
+        **_COSINE,
+        **_FLIP_ONLY,
+        "epochs": 20,
+        "accumulate": 1,
+        "optimiser": "adamw",
+        "learning_rate": 2e-3,
+        "momentum": 0.9,
+        "whiten": True,
+        "batch_norm_momentum": 0.1,
+    },
     "spectranet": {"epochs": 10},
 }
 
@@ -106,5 +122,13 @@ SNAPSHOTS = (1 / 60, 10 / 60, 50 / 60, 1.0)
 _CHANGES = {"demo": DEMO, "quick": QUICK, "paper": PAPER}
 
 
-def recipe(protocol: str, profile: str) -> Recipe:
-    return Recipe(**PAPER[protocol] | _CHANGES[profile][protocol])
+def recipe(protocol: str, profile: str, model: str | None = None) -> Recipe:
+    """For the protocol's own detector, unless another `model` is named."""
+    values = PAPER[protocol] | _CHANGES[profile][protocol]
+    if (
+        (protocol, profile) == ("famdnet", "quick")
+        and model not in (None, "famdnet")
+        and "efficientnet" not in str(model)
+    ):
+        values["learning_rate"] = PAPER["famdnet"]["learning_rate"]  # a ViT stays at chance at B4's
+    return Recipe(**values)

@@ -96,7 +96,7 @@ class RunPlanner:
 
     def _recipe(self, ask: Ask, pretrained: bool) -> Recipe:
         protocol = ask["protocol"]
-        values = recipe(protocol, self.workspace.profile).model_dump()
+        values = recipe(protocol, self.workspace.profile, model_of(ask)).model_dump()
         if pretrained:
             values["whiten"] = False  # it would overwrite the pretrained first layer
         if model_of(ask) == "fmsi" and ask.get("train_variant") == "lq" and not ask.get("train_method"):

@@ -110,7 +110,9 @@ def test_compare_adds_a_row_to_each_classifier_table_under_its_protocol(default,
     runs = runs_of(planned)
     for ours, theirs in (("famdnet-hq", 320), ("fmsi-lq-Face2Face", 224), ("spectranet-hq", 224)):
         paper, compared = runs[f"{ours}-seed0"], runs[f"test_resnet-as-{ours}-seed0"]
-        assert all(compared[key] == paper[key] for key in ("recipe", "train", "val", "view"))
+        assert all(compared[key] == paper[key] for key in ("train", "val", "view"))
+        # The higher rate of `quick` is for FAMDnet's EfficientNet alone.
+        assert compared["recipe"] == paper["recipe"] | ({"learning_rate": 1e-4} if theirs == 320 else {})
         assert (compared["stage"], compared["options"]) == ("extra", {"input_size": theirs})
 
 

@@ -11,7 +11,7 @@ from pipeline.extraction.folder import extract
 from pipeline.files import read_json
 from pipeline.video.selection import Selection
 
-PEOPLE, FRAMES = 72, 16
+PEOPLE, FRAMES = 180, 6
 
 
 def build(folder, detector):

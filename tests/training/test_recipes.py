@@ -84,3 +84,16 @@ def test_spectranet_draws_100_batches_that_stay_balanced_when_split():
     assert len(np.unique(first)) == 25_600
     assert (labels[first].reshape(-1, 2).sum(1) == 1).all()
     assert np.mean(first == second) < 0.01 > np.mean(first == other)
+
+
+@pytest.mark.parametrize("protocol", PAPER)
+def test_quick_spends_most_of_its_steps_near_its_full_rate(protocol):
+    quick = recipe(protocol, "quick")
+    shares = [learning_rate(quick, step, 1000, []) / quick.learning_rate for step in range(1000)]
+    assert np.mean(shares) > 0.45
+    assert np.mean(np.less(shares, 0.01)) < 0.1
+
+
+def test_only_efficientnets_take_the_rate_that_b4_needs():
+    rows = ("famdnet", "efficientnet_b4", "legacy_xception", "vit_base_patch16_224")
+    assert [recipe("famdnet", "quick", row).learning_rate for row in rows] == [1e-3, 1e-3, 1e-4, 1e-4]
