@@ -18,6 +18,7 @@ import psutil
 from pipeline.faces.choice import DetectorChoice
 
 PROGRAMS = Path(sys.executable).parent
+FAILED = "**FAILED**"  # in a row's note, where a check did not hold
 
 
 class Row(NamedTuple):

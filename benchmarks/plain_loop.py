@@ -39,6 +39,7 @@ def _batches(samples: Samples, positions: np.ndarray, runtime: Runtime) -> DataL
         PngFiles(samples),
         batch_sampler=positions.tolist(),
         num_workers=runtime.workers,
+        multiprocessing_context="fork",  # as on Linux by default, though this process was spawned
         pin_memory=runtime.cuda,
     )
 
@@ -62,7 +63,7 @@ def train(
     )
     losses = []
     for step, (images, rows) in enumerate(_batches(samples, order, runtime)):
-        runtime.seed(seed, step + 1)  # the same frequency masks
+        runtime.seed(seed, step + 1)  # the same masks and dropped paths
         for group in optimiser.param_groups:
             group["lr"] = learning_rate(recipe, step, len(order), [])
         optimiser.zero_grad()

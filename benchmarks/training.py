@@ -1,250 +1,130 @@
-"""Check and time the trainer and inference beside a plain float32 loop: `python -m benchmarks.training`.
+"""Check and time the whole GPU path beside a plain float32 loop: `python -m benchmarks.training`.
 
 With CUDA it runs the full-size networks, compiled as in a long run. Elsewhere it runs the miniatures.
-The images are drawn and the weights start random. It exits with 1 if the two paths disagree.
+The images are drawn and the weights start random. It exits with 1 if a check fails or time runs out.
 """
 
 import argparse
-import gc
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from multiprocessing import TimeoutError, current_process, get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import monotonic
 
-import cv2
-import numpy as np
-import pandas as pd
 import torch
+from joblib import cpu_count
 from torch import nn
 
 import models
-from pipeline.evaluation.predict import Predictor, finds_boxes
-from pipeline.files import read_json
-from pipeline.plan import recipes
-from pipeline.shards.columns import SCENE_SIZE
-from pipeline.shards.part import encode_image, write_part
+from pipeline.console import exit_on_input_error
+from pipeline.errors import first_line
+from pipeline.gpus import survey, usable
 from pipeline.training.hardware import Hardware
 from pipeline.training.learner import Learner
-from pipeline.training.loader import Loader
-from pipeline.training.recipe import Recipe
-from pipeline.training.runtime import LONG_RUN, Runtime
-from pipeline.training.samples import SCENE_BOX, Samples
-from pipeline.training.trainer import train
-from pipeline.training.weights import load_weights
+from pipeline.training.runtime import Runtime
+from pipeline.training.tuning import tune
 
-from . import plain_loop
-from .bench import Bench, Row, speeds
+from .bench import FAILED, Bench, Row
+from .detector import TRAINING_TARGETS, first_batch, measure_inference, measure_training, timed_recipe
+from .drawn import draw_samples
+from .safeguards import check_safeguards
 
-TRAINING_TARGETS = {"famdnet": 8, "fmsi": 6, "yolov9_arc": 2.5, "spectranet": 2.5}
-INFERENCE_TARGET = 3
-MAX_LOSS_GAP = 0.25  # of the plain loop's fall in loss; a path that learns nothing has a gap of 1
-MAX_SCORE_GAP = 0.03
-CHECK_EPOCHS = 4
-PLAIN = "a plain float32 eager loop"
-DISAGREE = "**DISAGREE**"
-# Compiled and half-precision kernels draw other dropout masks, and that alone can part two short runs.
-NO_DROPOUT = {"famdnet": {"dropout": 0, "drop_path": 0}, "spectranet": {"dropout": 0}}
-NO_AUGMENTATION = dict.fromkeys(
-    (
-        "flip_probability",
-        "jpeg_probability",
-        "contrast",
-        "blur",
-        "hue",
-        "saturation",
-        "value",
-        "scale",
-        "shift",
-        "mosaic_share",
-    ),
-    0,
-)
+MINUTES = 9
+CLOSING_SECONDS = 15  # of them, for starting and for ending the processes
+WARM_UP_BYTES = 19e9  # of a card, for one detector's step in half precision
+SAFEGUARDS = "safeguards"
+PARTS = (SAFEGUARDS, *TRAINING_TARGETS)
 
 
-def draw_samples(folder: Path, view: str, count: int) -> Samples:
-    """A red or green rectangle on smooth, grainy colour, as a shard and as PNG files."""
-    side = SCENE_SIZE if view == "scene" else int(view)
-    random = np.random.default_rng(0)
-    corners = random.integers(side // 2, size=(count, 2))
-    boxes = np.hstack([corners, corners + random.integers(side // 4, side // 2, (count, 2))])
-    files = []
-    for row, (x0, y0, x1, y1) in enumerate(boxes):
-        image = cv2.resize(random.integers(60, 160, (8, 8, 3), np.uint8), (side, side))
-        image += random.integers(6, size=image.shape, dtype=np.uint8)
-        image[y0:y1, x0:x1, row % 2] += 80
-        cv2.imwrite(str(plain_loop.png_path(folder, row)), image[..., ::-1])
-        files.append(encode_image(image))
-    write_part(folder / "0.h5", {view: [len(file) for file in files]}, {view: files}, b"{}")
-    rows = pd.DataFrame(boxes, columns=SCENE_BOX).reset_index(names="row")
-    return Samples(
-        folder, view, rows.assign(id="drawn", frame=rows["row"], label=rows["row"] % 2, shard="0.h5")
+def measure(parts: Sequence[str], hardware: Hardware, minutes: float = MINUTES) -> Iterator[Row]:
+    """Each part has a process of its own, so that one that fails or overruns spoils no other."""
+    deadline = monotonic() + 60 * minutes - CLOSING_SECONDS
+    gpus = usable(survey(hardware.device), cpu_will_do=False)
+    full = bool(gpus)
+    if full:
+        hardware = hardware.model_copy(update={"device": gpus[0].device, "tune": hardware.tune is not False})
+        yield Row(f"Full-size networks on {gpus[0].name}, synthetic images", f"torch {torch.__version__}")
+    else:
+        note = "**the GPU's targets are not measured**: there is no CUDA device"
+        yield Row("Miniatures, synthetic images", f"torch {torch.__version__}", note=note)
+
+    def outcomes(work: Callable[..., list[Row]], names: Sequence[str], processes: int) -> Iterator[Row]:
+        with get_context("spawn").Pool(processes, _allow_children, maxtasksperchild=1) as pool:
+            for name, result in [(name, pool.apply_async(work, (name, hardware, full))) for name in names]:
+                try:
+                    yield from result.get(max(deadline - monotonic(), 0))
+                except TimeoutError:
+                    again = "Compiled kernels are kept, so a second run gets further"
+                    yield Row(name, f"not done in {minutes:g} minutes", note=f"{FAILED}. {again}")
+                except Exception as error:
+                    yield Row(name, type(error).__name__, note=f"{FAILED}: {first_line(error)}")
+
+    detectors = [name for name in parts if name != SAFEGUARDS]
+    together = min(
+        len(detectors), cpu_count(), int(gpus[0].memory // WARM_UP_BYTES) if full else len(detectors)
     )
+    if hardware.tune and together > 1:  # compiling is most of the time, and is work for the CPU
+        yield from outcomes(_fill_compile_cache, detectors, together)
+    yield from outcomes(_measure_part, parts, 1)
 
 
-def repeated(samples: Samples, count: int) -> Samples:
-    return replace(samples, rows=samples.rows.iloc[np.arange(count) % len(samples)])
+def _allow_children() -> None:
+    """The plain loop's DataLoader has workers of its own."""
+    current_process().daemon = False
 
 
-def measure_training(
-    name: str, build: Callable[[], nn.Module], samples: Samples, hardware: Hardware, full: bool
-) -> Iterator[Row]:
-    base = recipes.recipe(name, "paper" if full else "demo")
-    # SpectraNet's 256 images do not fit on most cards in float32.
-    base = base.model_copy(
-        update={
-            "batch_size": min(base.batch_size, 64),
-            "schedule": "constant",
-            "warmup_share": 0.5,
-            "whiten": False,
-            "batch_norm_momentum": None,
-        }
-    )
-    steps = 25 if full else 8
-
-    def tuned(label: str, build: Callable[[], nn.Module], **changes: float) -> Recipe:
-        recipe = Recipe.model_validate(base.model_dump() | changes)
-        train(
-            build,
-            recipe,
-            samples,
-            repeated(samples, 16),
-            samples.folder / label,
-            seed=0,
-            about={"name": name},
-            hardware=hardware,
-        )
-        gc.collect()
-        return recipe
-
-    steady = partial(build, **NO_DROPOUT.get(name, {}))
-    check = tuned(
-        "check", steady, epochs=CHECK_EPOCHS, images_per_epoch=steps * base.images_per_step, **NO_AUGMENTATION
-    )
-    tuned(
-        "timed",
-        build,
-        epochs=1,
-        images_per_epoch=check.epochs * steps * base.images_per_step * (2 if full else 1),
-    )
-    runtime = Runtime(hardware, 0)
-    runtime.seed(0)
-    losses, plain_speed = plain_loop.train(steady(), check, samples, runtime, seed=0)
-
-    theirs = losses.reshape(CHECK_EPOCHS, -1).mean(1)
-    ours = pd.read_csv(samples.folder / "check/curves.csv")["train_loss"].to_numpy()
-    gap = np.abs(ours - theirs).max() / max(losses[:3].mean() - theirs.min(), 1e-9)
-    record = read_json(samples.folder / "timed/run.json")
-    how = ", ".join(f"{key} {record[key]}" for key in ("precision", "cuda_graph", "compiled", "micro_batch"))
-    note = f"{how}; losses {agreement(gap, MAX_LOSS_GAP)}"
-    speed = record["images_per_second"]
-    yield speeds(f"Training {name}", speed, PLAIN, plain_speed, TRAINING_TARGETS[name] * full, note)
-    yield speeds(
-        "",
-        speed,
-        "the same steps without loading",
-        resident_speed(build, base, samples, hardware),
-        0.9 * full,
-    )
-
-
-def resident_speed(
-    build: Callable[[], nn.Module], recipe: Recipe, samples: Samples, hardware: Hardware
-) -> float:
-    """Images a second when every step takes one batch that is already on the device."""
-    runtime = Runtime(hardware, 0)
-    with runtime.active():
-        learner, rows = (
-            Learner(build(), recipe, runtime),
-            np.resize(np.arange(len(samples)), recipe.images_per_step),
-        )
-        [images] = Loader(samples, runtime, learner.network).batches([(rows, None)])
-        batch = [
-            x.to(runtime.device) for x in (images, torch.from_numpy(learner.task.targets(samples)[rows]))
-        ]
-        learner.rehearse(*batch)
-        steps, start = 50 if runtime.cuda else 10, perf_counter()
-        for _ in range(steps):
-            learner.run(*batch)
-        learner.loss_sums.tolist()  # waits for the device
-        return steps * len(rows) / (perf_counter() - start)
-
-
-def measure_inference(
-    build: Callable[[], nn.Module], samples: Samples, hardware: Hardware, full: bool
-) -> Iterator[Row]:
-    network, plain_network = build(), build()
-    for each in (network, plain_network):
-        each.load_state_dict(load_weights(samples.folder / "check/weights.safetensors")[0])
-    many = repeated(samples, 3072 if full else 256)
-    scores, seconds, batch_size = timed_scores(network, many, hardware)
-    expected, plain_speed = plain_loop.infer(plain_network, many, Runtime(hardware, 0), batch_size)
-    gap = np.abs(scores - expected).mean()
-    note = f"{len(many):,} images in {seconds:.2f} s; scores {agreement(gap, MAX_SCORE_GAP)}"
-    if finds_boxes(network):
-        single = timed_scores(network, repeated(samples, 100), hardware.model_copy(update={"max_batch": 1}))[
-            1
-        ]
-        note += f"; one at a time with NMS, {1000 * single / 100:.1f} ms"
-    yield speeds("Its inference", len(many) / seconds, PLAIN, plain_speed, INFERENCE_TARGET * full, note)
-
-
-def timed_scores(network: nn.Module, samples: Samples, hardware: Hardware) -> tuple[np.ndarray, float, int]:
-    """Scores like `plain_loop.infer`'s, the seconds that they took once warm, and the batch size."""
-    runtime = Runtime(hardware, len(samples))
-    with runtime.active():
-        predictor = Predictor(network, runtime)
-        predictor.logits(repeated(samples, 1))
-        start = perf_counter()
-        if finds_boxes(network):
-            best = predictor.detections(samples).groupby("position")["score"].max()
-            scores = best.reindex(range(len(samples)), fill_value=0).to_numpy()
-        else:
-            scores = torch.from_numpy(predictor.logits(samples)).sigmoid().numpy()
-        return scores, perf_counter() - start, predictor.batch_size
-
-
-def agreement(gap: float, limit: float) -> str:
-    return f"{'agree' if gap <= limit else DISAGREE} (gap {gap:.3f}, limit {limit})"
-
-
-def measure(detectors: Iterable[str], hardware: Hardware) -> Iterator[Row]:
-    runtime = Runtime(hardware, LONG_RUN)
-    hardware, full = hardware.model_copy(update={"tune": runtime.tunes}), runtime.cuda
-    if runtime.device.type == "cpu":
+def _builder(name: str, full: bool) -> Callable[..., nn.Module]:
+    if not full:
         torch.set_num_threads(1)  # as the pipeline runs miniatures
-    networks = "Full-size networks" if full else "Miniatures"
-    note = "" if full else "**the GPU's targets are not measured**: there is no CUDA device"
-    yield Row(f"{networks} on {runtime.name}, synthetic images", f"torch {torch.__version__}", note=note)
-    for name in detectors:
-        build = partial(models.create, name, **{} if full else models.miniature(name))
-        with TemporaryDirectory() as folder:
-            samples = draw_samples(Path(folder), models.view(name), 512 if full else 128)
-            yield from measure_training(name, build, samples, hardware, full)
-            yield from measure_inference(build, samples, hardware, full)
+    return partial(models.create, name, **{} if full else models.miniature(name))
+
+
+def _fill_compile_cache(name: str, hardware: Hardware, full: bool) -> list[Row]:
+    runtime = Runtime(hardware.model_copy(update={"cuda_graphs": False}), 0)
+    with TemporaryDirectory() as folder, runtime.active():
+        torch.backends.cudnn.benchmark = False  # its findings would end with this process
+        learner = Learner(_builder(name, full)(), timed_recipe(name, full), runtime)
+        tune(learner, *first_batch(learner, draw_samples(Path(folder), models.view(name), 8)))
+    return []
+
+
+def _measure_part(part: str, hardware: Hardware, full: bool) -> list[Row]:
+    name = "famdnet" if part == SAFEGUARDS else part
+    build = _builder(name, full)
+    if full:
+        torch.cuda.set_device(hardware.device)  # for the plain loop
+    with TemporaryDirectory() as folder:
+        samples = draw_samples(Path(folder), models.view(name), 256 if full else 128)
+        if part == SAFEGUARDS:
+            return list(check_safeguards(samples, hardware))
+        return [
+            row
+            for each in (measure_training, measure_inference)
+            for row in each(name, build, samples, hardware, full)
+        ]
 
 
 def all_detectors(_: Bench) -> Iterator[Row]:
-    return measure(TRAINING_TARGETS, Hardware())
+    return measure(PARTS, Hardware())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--detectors", nargs="+", choices=list(TRAINING_TARGETS), default=list(TRAINING_TARGETS)
-    )
+    parser.add_argument("--detectors", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument(
         "--hardware", type=Hardware.model_validate_json, default="{}", help='JSON, such as {"tune": false}'
     )
+    parser.add_argument("--minutes", type=float, default=MINUTES, help="when to give up")
     arguments = parser.parse_args()
-    rows = []
-    for row in measure(arguments.detectors, arguments.hardware):
+    failed = False
+    for row in measure(arguments.detectors, arguments.hardware, arguments.minutes):
         print(" | ".join(row), flush=True)
-        rows.append(row)
-    sys.exit(any(DISAGREE in row.note for row in rows))
+        failed |= FAILED in row.note
+    sys.exit(failed)
 
 
 if __name__ == "__main__":
-    main()
+    with exit_on_input_error():
+        main()
