@@ -12,9 +12,9 @@ from pipeline.runs.work import NOT_TRAINED, Evaluation
 from .stage import CACHE, Stage, run
 
 
-def evaluate(stage: Stage, root: Path = CACHE, timing: bool = True) -> None:
-    """Reads `root/train` and writes `root/evaluate`."""
-    scorings = {}
+def evaluate(stage: Stage, scratch: Path | None = None) -> None:
+    """A `scratch` folder takes the place of `cache`, for a look beside running stages. Nothing is timed then."""
+    scorings, root = {}, scratch or CACHE
     for wanted in map(Evaluation.model_validate, stage.plan["runs"]):
         trained, out = (root / name / stage.item / wanted.run.name for name in ("train", "evaluate"))
         if is_score_file(wanted.run.model):
@@ -23,8 +23,8 @@ def evaluate(stage: Stage, root: Path = CACHE, timing: bool = True) -> None:
             scorings[out] = Scoring.plan(wanted, CACHE, stage.workspace.store, trained, models.create)
     pending = [left for scoring in scorings.values() if (left := scoring.only(timed=False)).tasks]
     say(f"{stage.item}: {len(pending)} of {len(stage.plan['runs'])} runs to score.")
-    stage.spread(pending)
-    if timing:
+    stage.spread(pending, locks=scratch)
+    if not scratch:
         stage.spread([left for s in scorings.values() if (left := s.only(timed=True)).tasks], alone=True)
     for out, scoring in scorings.items():
         scoring.publish(out)

@@ -57,9 +57,10 @@ class Stage:
     def output_of(self, stage: str) -> Path:
         return CACHE / stage / self.item
 
-    def spread(self, works: Sequence[Work], alone: bool = False) -> None:
+    def spread(self, works: Sequence[Work], alone: bool = False, locks: Path | None = None) -> None:
+        """With `locks` in a folder of their own, the works do not wait for a GPU that an experiment holds."""
         hardware, miniature = self.workspace.settings.hardware, PROFILES[self.workspace.profile].miniature
-        spread(works, hardware, hardware.runs_per_device, miniature, alone, self.workspace.store)
+        spread(works, hardware, hardware.runs_per_device, miniature, alone, locks or self.workspace.store)
 
 
 def run(name: str, work: Callable[[Stage], None]) -> None:

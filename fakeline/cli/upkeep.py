@@ -180,4 +180,4 @@ def _score_so_far(workspace: "Workspace", evaluations: list[Any], root: Path) ->
         runs = [wanted.run for wanted in own if not is_score_file(wanted.run.model)]
         for training in locate(Stage.of(workspace, "train", detector, {"runs": runs})):
             training.publish(root / "train" / detector)
-        evaluate(Stage.of(workspace, "evaluate", detector, {"runs": own}), root, timing=False)
+        evaluate(Stage.of(workspace, "evaluate", detector, {"runs": own}), root)

@@ -6,6 +6,7 @@ on the validation split. A run takes up to a quarter of an hour of one core.
 
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from time import process_time
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ def run_trial(name, shards, rows, folder):
     scored, record = test.rows.assign(score=score_frames(network, test)), read_json(folder / "run.json")
     print(
         f"{name}: synthetic test AUC {auc_of(scored):.3f}, validation {record['validation']['auc']:.3f}, "
-        f"{record['images']:,} images in {record['seconds'] / 60:.1f} minutes",
+        f"{record['images']:,} images in {process_time() / 60:.1f} minutes of one core",
         flush=True,
     )
     return scored
