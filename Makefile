@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install repro lint test test-full learning stress bench
+.PHONY: install repro lint test test-full keys learning stress bench
 
 install: $(INSTALLED)
 
@@ -29,6 +29,9 @@ test: lint
 test-full: lint
 	$(PYTEST) -m 'not stress and not learning'
 	$(MAKE) learning
+
+keys: install
+	$(BIN)/python -m tests.golden.refresh
 
 learning: install
 	$(BIN)/pytest -m learning --capture no $(ARGS)

@@ -127,12 +127,12 @@ stages:
       - cache/evaluate/yolov9_arc
       - cache/evaluate/spectranet
       - cache/evaluate/extra
-    outs:
-      - results/report.html
-      - results/tables
-      - results/figures
-      - results/curves
-      - results/measurements.csv
+    outs:  # kept by git: people edit these, and an edit through a hardlink would alter DVC's cache
+      - results/report.html: {cache: false}
+      - results/tables: {cache: false}
+      - results/figures: {cache: false}
+      - results/curves: {cache: false}
+      - results/measurements.csv: {cache: false}
     metrics:
       - results/metrics.json:
           cache: false

@@ -13,8 +13,12 @@ datasets:            # each dataset's folder, as downloaded. Empty means absent
   wilddeepfake:
   own:               # a folder with real/ and fake/, or a CSV
 train_on:            # papers | own. Empty means own when that is the only dataset
-splits: {seed: 0, val: 0.15, test: 0.15}   # for the splits that a dataset does not give
-demo: {seed: 0, people: 24, frames: 20}    # the synthetic data used when no dataset is set
+splits:
+  seed: 0            # this and the two shares are for the splits that a dataset does not give
+  val: 0.15
+  test: 0.15
+  ffpp:              # a folder with FaceForensics++'s three split files, instead of downloading them
+demo: {seed: 0, people: 24, frames: 20}   # the synthetic data used when no dataset is set
 
 frames:
   decoder: av        # av | decord

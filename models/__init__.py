@@ -13,7 +13,7 @@ from .common.errors import WeightsError
 if TYPE_CHECKING:
     from torch import nn
 
-__all__ = ["WeightsError", "builder", "code_folders", "create", "miniature", "names", "view"]
+__all__ = ["WeightsError", "builder", "code_entry", "create", "miniature", "names", "view"]
 
 View = Literal["320", "224", "scene"]
 
@@ -63,10 +63,10 @@ def builder(name: str) -> str:
     return _REGISTRY.get(name, _TIMM).builder
 
 
-def code_folders(name: str) -> list[str]:
-    """The folders, or the one file, that hold all the code of this network. Relative to the project."""
+def code_entry(name: str) -> str:
+    """The folder, or the one file, that holds this network's own code. Relative to the project."""
     top, *inner = builder(name).partition(":")[0].split(".")
-    return ["models/common", f"models/{top}" if inner else f"models/{top}.py"]
+    return f"models/{top}" if inner else f"models/{top}.py"
 
 
 def view(name: str) -> View:

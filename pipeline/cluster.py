@@ -18,13 +18,14 @@ from typing import Any
 from joblib import Parallel, ParallelBackendBase
 
 from . import guard
-from .code import code_digest
 from .console import say
 from .errors import InputError
 from .memo import Memo
+from .store.code import code_digest
+from .store.edits import watch_code
 
 IN_FLIGHT = 2048  # calls handed to the scheduler at a time, and so the most cores that can be kept busy
-CODE = "pipeline/extraction"
+CODE = "pipeline/extraction", "pipeline/degradation", "pipeline/sampling/masks.py"
 ADVICE = "Workers must see the workspace, its Python environment and the datasets under the same paths."
 
 
@@ -44,7 +45,7 @@ class Cluster:
         # A copy of the folder would lack this mark.
         marks, mark = written / ".cluster-runs", uuid.uuid4().hex
         Memo(marks)[mark] = True
-        check = pickle.dumps(partial(_check_worker, marks, mark, read, code_digest(CODE)))
+        check = pickle.dumps(partial(_check_worker, marks, mark, read, code_digest(*CODE)))
         self.new_guard = cloudpickle.dumps(partial(guard.Guard, launch, check))
         cores = sum(self.client.nthreads().values())
         say(f"Dask at {address}: " + (f"{cores:,} threads so far." if cores else "waiting for workers."))
@@ -111,8 +112,9 @@ def _check_worker(marks: Path, mark: str, read: Sequence[Path], code: str) -> No
     unseen = [marks.parent] * (mark not in Memo(marks)) + [path for path in read if not path.exists()]
     if unseen:
         raise InputError(f"The Dask worker on {host} does not see this machine's {unseen[0]}. {ADVICE}")
-    if code_digest(CODE) != code:
+    if code_digest(*CODE) != code:
         raise InputError(
             f"The Dask worker on {host} finds other code than this run began with. "
             f"If you edited it, run the same command again. {ADVICE}"
         )
+    watch_code(*CODE)

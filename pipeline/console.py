@@ -1,7 +1,10 @@
 """What the user sees while waiting. File names and labels are printed as text, never as markup."""
 
+import os
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -39,10 +42,22 @@ def exit_on_input_error() -> Iterator[None]:
     """End the program with the message alone when the fault is one that the user can mend."""
     try:
         yield
-    except (InputError, OSError) as error:
+    except (InputError, OSError, ImportError) as error:
+        if isinstance(error, ImportError) and not _untracked_code():
+            raise
         full = isinstance(error, OSError) and error.errno in DISK_FULL
         say(f"Error: {disk_full(getattr(error, 'filename', None)) if full else error}")
+        if files := _untracked_code():
+            say(f"This experiment has only the files that git tracks. Run: git add {shlex.join(files)}")
         raise SystemExit(1) from None
     except KeyboardInterrupt:
         say("Interrupted. Run the same command to continue.")
         raise SystemExit(130) from None
+
+
+def _untracked_code() -> list[str]:
+    """The workspace's modules that an experiment's temporary copy lacks."""
+    home = Path(os.environ.get("DVC_ROOT", "."))
+    patterns = ("*.py", "models/**/*.py", "pipeline/**/*.py", "stages/*.py")
+    files = (file.relative_to(home) for pattern in patterns for file in home.glob(pattern))
+    return sorted(str(file) for file in files if not file.exists())

@@ -1,5 +1,6 @@
 """Writing files so that a kill never leaves half of one, and naming them by content."""
 
+import errno
 import hashlib
 import json
 import os
@@ -61,13 +62,19 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def link(source: Path, target: Path) -> None:
-    """Hardlink, so that the bytes are on disk once. Across file systems only a copy is possible."""
+def link(source: Path, target: Path, lasting: bool = False) -> None:
+    """Hardlink, so that the bytes are on disk once, or else copy.
+
+    From another disk it is a symbolic link, unless the target must outlast the source.
+    """
     with atomic(target) as temporary:
         try:
-            os.link(source, temporary)
-        except OSError:
-            shutil.copyfile(source, temporary)
+            os.link(source.resolve(), temporary)
+        except OSError as error:
+            if error.errno == errno.EXDEV and not lasting:
+                temporary.symlink_to(source.resolve(strict=True))
+            else:
+                shutil.copy2(source, temporary)
 
 
 def refuse_inside(out: Path, dataset: Path) -> None:

@@ -1,6 +1,7 @@
 """Small results that are slow to compute, remembered across runs."""
 
 import json
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,20 @@ class Memo:
 
     def __setitem__(self, key: str, value: Any) -> None:
         self.values[key] = value
+        self._append({key: value})
+
+    def update(self, values: Mapping[str, Any]) -> None:
+        """Add those that are new."""
+        if new := {key: value for key, value in values.items() if key not in self}:
+            self.values |= new
+            self._append(new)
+
+    def export(self, folder: Path, keys: Iterable[str]) -> None:
+        """Write these values into a stage's output. A clone that pulls it remembers them too."""
+        (folder / self.path.name).unlink(missing_ok=True)
+        Memo(folder / self.path.name).update({key: self[key] for key in sorted(keys) if key in self})
+
+    def _append(self, values: Mapping[str, Any]) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("a") as file:
-            file.write("\n" + json.dumps([key, value]))
+            file.write("".join("\n" + json.dumps(pair) for pair in values.items()))

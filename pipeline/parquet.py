@@ -32,3 +32,13 @@ def read_table(path: Path, kind: str, columns: list[str] | None = None) -> pd.Da
     if b"names" in metadata and metadata[b"names"] != digest(file.schema_arrow.names):
         raise InputError(f"{path} cannot be read: the names of its columns are damaged.")
     return table.to_pandas()
+
+
+def is_table(path: Path, kind: str) -> bool:
+    """Whether it is tagged as one of ours, in any version."""
+    try:
+        return (
+            (pq.read_schema(path).metadata or {}).get(b"format", b"").startswith(f"fakeline-{kind}/".encode())
+        )
+    except (OSError, ValueError, pa.ArrowException):
+        return False

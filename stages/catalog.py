@@ -2,14 +2,11 @@
 
 import shutil
 
-from filelock import FileLock
-
 from pipeline.console import say
 from pipeline.datasets import NAMES
-from pipeline.datasets.catalog import build_catalog
-from pipeline.files import write_text
-from pipeline.parquet import write_table
+from pipeline.files import write_json, write_text
 from pipeline.plan.workspace import Workspace
+from pipeline.store.locks import file_lock
 
 from .stage import Stage, run
 
@@ -18,20 +15,28 @@ def catalog(stage: Stage) -> None:
     workspace = stage.workspace
     if workspace.synthetic:
         _write_demo_once(workspace)
-    for name in NAMES:
-        notes = ["Not set in params.yaml."]
-        if name in stage.plan["datasets"]:
-            found = build_catalog(name, workspace.roots[name], workspace.store, **stage.plan["splits"])
-            videos, notes = found.videos, found.notes
-            write_table(stage.out / name / "videos.parquet", "catalog", videos)
-            say("\n  ".join([f"{name}: {videos['id'].nunique():,} videos.", *notes]))
-        write_text(stage.out / name / "notes.txt", "".join(f"{note}\n" for note in notes))
+    for name in set(NAMES).difference(stage.plan["datasets"]):
+        write_text(stage.out / name / "notes.txt", "Not set in params.yaml.\n")
+    sources, written = {}, workspace.settings.faces.weights
+    for name in stage.plan["datasets"]:
+        source = workspace.sources[name]
+        found = source.catalog()
+        found.write(stage.out / name)
+        say("\n  ".join([f"{name}: {found.videos['id'].nunique():,} videos.", *found.notes]))
+        # What a clone needs to plan as this workspace does, without the videos and the face detector.
+        more = {
+            "face_weights": {written: workspace.face_detector.identity()} if written else {},
+            "retry": {work: workspace.faults(work) for work in (name, f"{name}-masks")},
+        }
+        source.remember(found, **more)
+        sources[name] = source.settings | more
+    write_json(stage.out / "sources.json", sources)
 
 
 def _write_demo_once(workspace: Workspace) -> None:
     folder = workspace.demo_folder
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
+    with file_lock(folder.with_suffix(".lock")):
         if not folder.exists():
             from pipeline.demo.generate import write_demo
 

@@ -9,11 +9,12 @@ from pipeline.runs.outside import store_outside_scores
 from pipeline.runs.scoring import Scoring
 from pipeline.runs.work import NOT_TRAINED, Evaluation
 
+from .devices import do_all
 from .stage import CACHE, Stage, run
 
 
 def evaluate(stage: Stage, scratch: Path | None = None) -> None:
-    """A `scratch` folder takes the place of `cache`, for a look beside running stages. Nothing is timed then."""
+    """A `scratch` folder stands in for `cache`, to look beside running stages. Nothing is timed then."""
     scorings, root = {}, scratch or CACHE
     for wanted in map(Evaluation.model_validate, stage.plan["runs"]):
         trained, out = (root / name / stage.item / wanted.run.name for name in ("train", "evaluate"))
@@ -23,9 +24,9 @@ def evaluate(stage: Stage, scratch: Path | None = None) -> None:
             scorings[out] = Scoring.plan(wanted, CACHE, stage.workspace.store, trained, models.create)
     pending = [left for scoring in scorings.values() if (left := scoring.only(timed=False)).tasks]
     say(f"{stage.item}: {len(pending)} of {len(stage.plan['runs'])} runs to score.")
-    stage.spread(pending, locks=scratch)
+    do_all(stage, pending, locks=scratch)
     if not scratch:
-        stage.spread([left for s in scorings.values() if (left := s.only(timed=True)).tasks], alone=True)
+        do_all(stage, [left for s in scorings.values() if (left := s.only(timed=True)).tasks], alone=True)
     for out, scoring in scorings.items():
         scoring.publish(out)
 

@@ -2,7 +2,7 @@
 
 from pipeline.console import say
 from pipeline.errors import InputError
-from pipeline.extraction.proposal import propose_frames
+from pipeline.extraction.proposal import known_counts, propose_frames
 from pipeline.extraction.qualities import high_quality
 from pipeline.parquet import read_table, write_table
 from pipeline.video.selection import Selection
@@ -20,6 +20,7 @@ def frames(stage: Stage) -> None:
     with pool_of(stage) as pool:
         proposal = propose_frames(videos, stage.root, selection, stage.workspace.store, pool)
     write_table(stage.out / "frames.parquet", "frames", proposal)
+    known_counts(stage.workspace.store).export(stage.out, set(proposal["hash"]))
     proposed = proposal["proposed"].map(len).sum()
     say(f"{stage.item}: {proposed:,} of {proposal['packets'].sum():,} frames proposed.")
 

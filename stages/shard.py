@@ -5,13 +5,17 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pipeline.console import say
-from pipeline.datasets.hashing import read_once
 from pipeline.datasets.notes import listed
 from pipeline.files import write_json
 from pipeline.formats import format_tag
+from pipeline.memo import Memo
 from pipeline.parquet import read_table
-from pipeline.sampling.forged_face import Centres, mask_centres, masked_faces, single_faces
+from pipeline.sampling.forged_face import Centres, masked_faces, single_faces
+from pipeline.sampling.masks import read_masks
 from pipeline.shards.dataset import Dataset
+from pipeline.shards.faults import ask_for_retry
+from pipeline.shards.part import read_attribute
+from pipeline.store.steps import step_key
 
 from .pool import pool_of
 from .stage import Stage, run
@@ -31,7 +35,7 @@ def shard(stage: Stage) -> None:
         {"hq": stage.plan["splits"]} | {name: v["splits"] for name, v in stage.plan["variants"].items()},
     )
     notes: list[str] = []
-    dataset.index["trainable"] = _trainable(stage, dataset, notes).reindex(
+    dataset.index["trainable"] = _trainable(stage, dataset, catalog, notes).reindex(
         dataset.index.index, fill_value=False
     )
     dataset.write(stage.out)
@@ -41,6 +45,9 @@ def shard(stage: Stage) -> None:
     missing = dataset.videos[dataset.videos["status"] == "missing"]
     notes += listed("Not trained on, as the forged face is unclear", unused)
     notes += listed("Missing in one quality", (missing["id"] + " (" + missing["variant"] + ")").tolist())
+    libraries = {read_attribute(stage.out / part, "libraries") for part in dataset.index["shard"].unique()}
+    if len(libraries := libraries - {""}) > 1:
+        notes.append(f"Cropped with different versions of libraries: {'; '.join(sorted(libraries))}.")
     say("\n  ".join([f"{stage.item}: {len(dataset.index):,} crops in all.", *notes]))
 
     about = {"format": format_tag("dataset")} | {
@@ -50,21 +57,26 @@ def shard(stage: Stage) -> None:
     write_json(stage.out / "dataset.json", about | {"notes": catalog_notes + notes, "not_trained_on": unused})
 
 
-def _trainable(stage: Stage, dataset: Dataset, notes: list[str]) -> pd.Series:
+def _trainable(stage: Stage, dataset: Dataset, catalog: pd.DataFrame, notes: list[str]) -> pd.Series:
     training = dataset.index[dataset.index["split"] == "train"]
     if stage.item == "dfdc":
         return single_faces(training)
 
-    def read_masks(paths: Sequence[str]) -> list[Centres | None]:
-        memo = stage.workspace.store / f"masks-{stage.plan['code']}.jsonl"
+    def centres_of(paths: Sequence[str]) -> list[Centres | None]:
+        store = stage.workspace.store
+        known = Memo(store / f"masks-{step_key('sample')}.jsonl")
+        hashes = catalog.drop_duplicates("mask").set_index("mask")["mask_hash"][list(paths)].tolist()
         with pool_of(stage) as pool:
-            files = [stage.root / path for path in paths]
-            centres = read_once(files, memo, mask_centres, "Reading masks", pool=pool)
+            read_masks({sha: stage.root / path for sha, path in zip(hashes, paths, strict=True)}, known, pool)
+        known.export(stage.out, set(hashes))
+        if any(sha and sha not in known for sha in hashes):
+            ask_for_retry(store, f"{stage.item}-masks")
+        centres = [known.values.get(sha) for sha in hashes]
         unusable = [path for path, found in zip(paths, centres, strict=True) if not found]
         notes.extend(listed("Masks that are unreadable or blank, and so choose no face", unusable))
         return centres
 
-    return masked_faces(training, dataset.videos, read_masks)
+    return masked_faces(training, dataset.videos, centres_of)
 
 
 if __name__ == "__main__":

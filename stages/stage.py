@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,15 +13,15 @@ from typing import Any, Self
 
 import psutil
 
-from pipeline.console import exit_on_input_error
+from pipeline.console import exit_on_input_error, say
 from pipeline.datasets import base_folder
 from pipeline.errors import InputError
 from pipeline.files import read_json, write_text
-from pipeline.plan.profiles import PROFILES
 from pipeline.plan.settings import Settings
 from pipeline.plan.workspace import Workspace
-from pipeline.runs.devices import Work, spread
-from pipeline.upkeep.lock import using
+from pipeline.store.code import code_digest
+from pipeline.store.edits import check_loaded_code, watch_code
+from pipeline.store.locks import using
 
 CACHE = Path("cache")
 # Stages read this copy, so that editing params.yaml during a run cannot set them at odds with their plans.
@@ -57,10 +57,11 @@ class Stage:
     def output_of(self, stage: str) -> Path:
         return CACHE / stage / self.item
 
-    def spread(self, works: Sequence[Work], alone: bool = False, locks: Path | None = None) -> None:
-        """With `locks` in a folder of their own, the works do not wait for a GPU that an experiment holds."""
-        hardware, miniature = self.workspace.settings.hardware, PROFILES[self.workspace.profile].miniature
-        spread(works, hardware, hardware.runs_per_device, miniature, alone, locks or self.workspace.store)
+    def watch_code(self) -> None:
+        """Raises InputError unless the code is that which was planned, now and whenever work is stored."""
+        if code_digest(*self.plan["entries"]) != self.plan["code"]:
+            raise InputError(f"The code of {self.name} was edited after `plan` ran. Run `dvc repro` again.")
+        watch_code(*self.plan["entries"])
 
 
 def run(name: str, work: Callable[[Stage], None]) -> None:
@@ -75,12 +76,17 @@ def run(name: str, work: Callable[[Stage], None]) -> None:
                 f"There is no {plan}. Run `python -m stages.plan`, and name a dataset or detector."
             )
         stage = Stage(name, item, read_json(plan))
+        if stage.plan:
+            stage.watch_code()
         if name != "report":
             shutil.rmtree(stage.out, ignore_errors=True)  # as DVC does, for when the stage runs without it
             stage.out.mkdir(parents=True)
         if stage.plan:
             with using(stage.workspace.store):
+                if stage.workspace.from_shards:
+                    say(stage.workspace.shards_notice)
                 work(stage)
+                check_loaded_code()
         else:
             write_text(stage.out / "nothing-to-do.txt", "The settings ask for nothing here.\n")
 

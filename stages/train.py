@@ -6,6 +6,7 @@ from pipeline.plan.networks import Networks
 from pipeline.runs.training import Training
 from pipeline.runs.work import Run
 
+from .devices import do_all
 from .stage import CACHE, Stage, run
 
 
@@ -13,7 +14,7 @@ def train(stage: Stage) -> None:
     trainings = locate(stage)
     pending = [training for training in trainings if not training.obstacle and not training.entry.finished()]
     say(f"{stage.item}: {len(pending)} of {len(trainings)} runs to train.")
-    stage.spread(pending)
+    do_all(stage, pending)
     for training in trainings:
         if training.obstacle:
             say(f"{training.run.name}: not trained, as {training.obstacle}.")
@@ -23,9 +24,7 @@ def train(stage: Stage) -> None:
 def locate(stage: Stage) -> list[Training]:
     networks = Networks(stage.workspace, models)
     return [
-        Training.locate(
-            planned, CACHE, stage.workspace.store, networks.builder(planned.model, planned.options)
-        )
+        Training.locate(planned, CACHE, stage.workspace.store, networks.builder(planned))
         for planned in map(Run.model_validate, stage.plan["runs"])
     ]
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import crops, inspect, predict, upkeep, workspace
+from . import crops, inspect, predict, storage, upkeep, workspace
 
 # Help is plain text, which needs none of rich's slow imports.
 app = typer.Typer(
@@ -17,6 +17,8 @@ app.command()(upkeep.status)
 app.command()(upkeep.tables)
 app.command()(upkeep.prune)
 app.command()(upkeep.verify)
+app.command()(storage.move_store)
+app.command()(storage.accept_missing)
 app.command()(inspect.inspect)
 app.command()(predict.predict)
 app.command()(crops.extract)

@@ -1,11 +1,14 @@
 """Looking at what a stage has stored."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from .workspace import enter_workspace
+from pipeline.errors import InputError
+
+from .workspace import enter_workspace, forecast_here
 
 Stage = Literal[
     "plan", "catalog", "frames", "align", "degrade", "shard", "resample", "train", "evaluate", "report"
@@ -28,10 +31,22 @@ def inspect(
     from pipeline.inspection.stored import Stored
     from pipeline.inspection.terminal import print_page
 
-    here = Path.cwd()
-    request = understand(Stored(enter_workspace()), stage, dataset, video, run, here)
+    here, home = Path.cwd(), enter_workspace()
+    request = understand(Stored(home, _outdated_stages(home)), stage, dataset, video, run, here)
     path = page_path(stage, request, out and here / out)
     page = build_page(stage, request)
     page.write(path)
     print_page(page)
     print(f"\nPictures: {path.as_uri()}")
+
+
+def _outdated_stages(home: Path) -> set[str]:
+    """By DVC's names, such as align@ffpp. Of a stage that DVC has never run, nothing is known."""
+    from pipeline.upkeep.record import Record
+    from pipeline.upkeep.states import State
+
+    stages = set(Record.read(home).stages)
+    # If params.yaml or a dataset cannot be read, nothing vouches for any of them.
+    with suppress(InputError), forecast_here(home) as forecast:
+        stages -= {name for name, state in forecast.states.items() if state == State.DONE}
+    return {name.replace("/", "@") for name in stages}

@@ -1,6 +1,6 @@
 """The commands that look after a workspace."""
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,11 +10,10 @@ import typer
 from pipeline.errors import InputError
 
 from ..home import find_workspace
-from .workspace import enter_workspace
+from .workspace import enter_workspace, forecast_here
 
 if TYPE_CHECKING:
     from pipeline.plan.settings import Settings
-    from pipeline.plan.workspace import Workspace
     from pipeline.upkeep.forecast import Forecast
 
 
@@ -23,7 +22,7 @@ def status() -> None:
     from pipeline.upkeep.status import status_lines
     from pipeline.upkeep.text import show
 
-    with _forecast(enter_workspace()) as forecast:
+    with forecast_here(enter_workspace()) as forecast:
         show(status_lines(forecast))
 
 
@@ -36,7 +35,7 @@ def doctor() -> None:
     from pipeline.upkeep.text import show
 
     failed = False
-    with _forecast(enter_workspace()) as forecast:
+    with forecast_here(enter_workspace()) as forecast:
         for topic, level, text in examine(forecast, thorough=True):
             show(f"{topic:<14} {level:<8} {text}".split("\n"))
             failed |= level == "error"
@@ -52,13 +51,13 @@ def tables(
     from pipeline.report.layout import Layout
     from pipeline.report.results import Results
     from pipeline.report.sheet import Sheet
-    from pipeline.upkeep.lock import using
+    from pipeline.store.locks import using
     from pipeline.upkeep.prune import SCRATCH
     from pipeline.upkeep.tables import choose_tables, evaluations_for, sheet_lines
     from pipeline.upkeep.text import show
     from stages.stage import CACHE
 
-    with _forecast(enter_workspace()) as forecast, using(store := forecast.workspace.store):
+    with forecast_here(enter_workspace()) as forecast, using(store := forecast.workspace.store):
         layout = Layout.model_validate(forecast.plan("report"))
         chosen = choose_tables(layout, names or [])
         if waiting := [name for name in layout.datasets if not forecast.is_sampled(name)]:
@@ -66,9 +65,11 @@ def tables(
                 f"No tables yet: sampling of {', '.join(waiting)} is not finished for the present settings. "
                 "`dvc repro` does it, and `fakeline status` shows what is left."
             )
+        if forecast.workspace.from_shards:
+            show([forecast.workspace.shards_notice, ""])
         (store / SCRATCH).mkdir(exist_ok=True)
         with TemporaryDirectory(dir=store / SCRATCH) as root:  # on the store's disk, so that links are free
-            _score_so_far(forecast.workspace, evaluations_for(layout, chosen.values()), Path(root))
+            _score_so_far(forecast, evaluations_for(layout, chosen.values()), Path(root))
             results = Results(layout, CACHE, Path(root))
             for table in chosen.values():
                 show(sheet_lines(Sheet.of(results, table)))
@@ -78,18 +79,19 @@ def prune(
     delete: Annotated[bool, typer.Option("--delete", help="Delete it, instead of only listing it.")] = False,
 ) -> None:
     """List stored work that no plan, branch, tag or experiment uses."""
-    from pipeline.upkeep import lock
+    from pipeline.store import locks
+    from pipeline.store.place import store_of
     from pipeline.upkeep import prune as pruning
     from pipeline.upkeep.claims import Claims
     from pipeline.upkeep.text import show
 
     home = enter_workspace()
-    store, claims = home / "cache" / "store", Claims()
-    with lock.alone(store) if delete else nullcontext():
-        running = not delete and lock.in_use(store)
+    store, claims = store_of(home), Claims()
+    with locks.alone(store) if delete else nullcontext():
+        running = not delete and locks.in_use(store)
         claims.add_versions(home)
         for settings in _current_settings():
-            with _forecast(home, settings) as forecast:
+            with forecast_here(home, settings) as forecast:
                 claims.add_plan(forecast)
         found = pruning.find_unused(store, claims) + ([] if running else pruning.find_leftovers(store))
         show(pruning.prune_lines(found, claims, delete))
@@ -118,11 +120,12 @@ def verify(
 
 
 def _verify_workspace(repair: bool) -> tuple[list[str], str]:
-    from pipeline.upkeep.lock import alone, using
+    from pipeline.store.locks import alone, using
+    from pipeline.store.place import store_of
     from pipeline.upkeep.verify import check_workspace
 
     home = enter_workspace()
-    with (alone if repair else using)(home / "cache" / "store"):
+    with (alone if repair else using)(store_of(home)):
         problems = check_workspace(home, repair)
     return problems, f"To rebuild: {'' if repair else 'fakeline verify --repair; '}dvc repro"
 
@@ -148,15 +151,6 @@ def _verify_folder(folder: Path, repair: bool) -> tuple[list[str], str]:
     return problems, f"{steps} the `fakeline extract` that made the folder."
 
 
-def _forecast(home: Path, settings: "Settings | None" = None) -> AbstractContextManager["Forecast"]:
-    """Of params.yaml, unless other settings are given."""
-    from pipeline.plan.params import load_settings
-    from pipeline.plan.workspace import Workspace
-    from stages.forecast import forecast_of
-
-    return forecast_of(Workspace(settings or load_settings(home / "params.yaml"), home))
-
-
 def _current_settings() -> list["Settings"]:
     """Those of params.yaml, and those that a run began with if it has been edited since."""
     from pipeline.files import read_json
@@ -169,7 +163,7 @@ def _current_settings() -> list["Settings"]:
     return [written] if begun == written else [written, begun]
 
 
-def _score_so_far(workspace: "Workspace", evaluations: list[Any], root: Path) -> None:
+def _score_so_far(forecast: "Forecast", evaluations: list[Any], root: Path) -> None:
     from pipeline.papers.declaration import is_score_file
     from stages.evaluate import evaluate
     from stages.stage import Stage
@@ -178,6 +172,9 @@ def _score_so_far(workspace: "Workspace", evaluations: list[Any], root: Path) ->
     for detector in dict.fromkeys(wanted.run.stage for wanted in evaluations):
         own = [wanted for wanted in evaluations if wanted.run.stage == detector]
         runs = [wanted.run for wanted in own if not is_score_file(wanted.run.model)]
-        for training in locate(Stage.of(workspace, "train", detector, {"runs": runs})):
+        for training in locate(Stage.of(forecast.workspace, "train", detector, {"runs": runs})):
             training.publish(root / "train" / detector)
-        evaluate(Stage.of(workspace, "evaluate", detector, {"runs": own}), root)
+        plan = forecast.plan(f"evaluate/{detector}") | {"runs": own}
+        stage = Stage.of(forecast.workspace, "evaluate", detector, plan)
+        stage.watch_code()
+        evaluate(stage, root)

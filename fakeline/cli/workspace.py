@@ -4,9 +4,10 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import AbstractContextManager
 from pathlib import Path
 from shlex import quote
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +16,10 @@ from pipeline.errors import InputError
 
 from .. import __version__
 from ..home import INSTALLED, VERSION_FILE, find_workspace
+
+if TYPE_CHECKING:
+    from pipeline.plan.settings import Settings
+    from pipeline.upkeep.forecast import Forecast
 
 FOLDERS = ("models", "pipeline", "stages")
 FILES = ("dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore")
@@ -32,6 +37,15 @@ def enter_workspace() -> Path:
     return workspace
 
 
+def forecast_here(home: Path, settings: "Settings | None" = None) -> AbstractContextManager["Forecast"]:
+    """Of params.yaml, unless other settings are given."""
+    from pipeline.plan.params import load_settings
+    from pipeline.plan.workspace import Workspace
+    from stages.planning import forecast_of
+
+    return forecast_of(Workspace(settings or load_settings(home / "params.yaml"), home))
+
+
 def note_other_version() -> None:
     workspace = find_workspace()
     if workspace and (workspace / VERSION_FILE).is_file():
@@ -42,6 +56,8 @@ def note_other_version() -> None:
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
     """Make a workspace: a git and DVC repository with its own copy of the pipeline."""
+    from pipeline.upkeep.dvc_config import fit_to_machine
+
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder. Name a new one.")
     if not shutil.which("git"):
@@ -55,6 +71,8 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or em
         shutil.copyfile(INSTALLED / name, folder / name)
     (folder / VERSION_FILE).write_text(f"{__version__}\n")
     _commit(folder)
+    for change in fit_to_machine(folder):
+        say(change)
 
     steps = [f"cd {quote(str(folder))}", "dvc repro"]
     programs = Path(sys.executable).parent

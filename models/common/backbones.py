@@ -4,6 +4,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub.constants
 import timm
 
 from .drop_path import replace_drop_paths
@@ -50,6 +51,7 @@ def load_backbone(
 
 
 def _with_weights(name: str, options: dict[str, Any], failure: str) -> Any:
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
         return timm.create_model(name, pretrained=True, **options)
     except Exception as error:  # the hub client, safetensors and torch share no narrower class

@@ -5,7 +5,7 @@ To add one, write a module that fits `adapter.Adapter` and give it a line in `TI
 
 from importlib import import_module
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from ..errors import InputError
 from .adapter import Adapter
@@ -31,7 +31,7 @@ def base_folder(root: Path) -> Path:
     return root.parent if root.is_file() else root
 
 
-def check_root(name: str, root: Path) -> None:
+def check_root(name: str, root: Path, **options: Any) -> None:
     """Raise InputError unless `root` holds this dataset and its labels can be read. Reads no video."""
     adapter = adapter_of(name)
     try:
@@ -40,7 +40,7 @@ def check_root(name: str, root: Path) -> None:
         problem = f"which cannot be read: {error.strerror}."
     if problem:
         raise InputError(f"datasets.{name} is {root}, {problem} Expected {adapter.EXPECTED}.")
-    adapter.check(root)
+    adapter.check(root, **options)
 
 
 def _problem(adapter: Adapter, root: Path) -> str | None:

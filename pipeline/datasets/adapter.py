@@ -17,7 +17,7 @@ class Listing:
     drawable: tuple[Split, ...] = ()  # the splits that are drawn from train if no video has them
     official: bool = True  # overlaps between official splits are reported; between a user's, refused
     blocks: dict[str, str] = field(default_factory=dict)  # by id: wider than a group, and never parted either
-    contents: dict[str, tuple[str, int]] = field(default_factory=dict)  # by id: a sequence's hash and bytes
+    contents: dict[str, tuple[str, int]] = field(default_factory=dict)  # by id: hash and bytes, if known
 
 
 class Adapter(Protocol):

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
 from ..errors import InputError
+from ..files import write_text
+from ..parquet import read_table, write_table
 from . import adapter_of, base_folder, check_root
 from .adapter import Listing
 from .hashing import hash_files
@@ -19,6 +22,15 @@ from .splits import fill_splits
 class Catalog:
     videos: pd.DataFrame  # the fields of `Video`, `mask_hash`, `hash` ("" if unreadable) and `bytes`
     notes: list[str]  # sentences for the user
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        notes = (folder / "notes.txt").read_text(encoding="utf-8").splitlines()
+        return cls(read_table(folder / "videos.parquet", "catalog"), notes)
+
+    def write(self, folder: Path) -> None:
+        write_table(folder / "videos.parquet", "catalog", self.videos)
+        write_text(folder / "notes.txt", "".join(f"{note}\n" for note in self.notes))
 
 
 def build_catalog(
@@ -77,12 +89,10 @@ def _is_text(name: str) -> bool:
 
 def _table(records: list[Video], listing: Listing, base: Path, memo: Path) -> pd.DataFrame:
     records = sorted(records, key=lambda video: (video.id, video.quality))
-    files = [base / video.path for video in records if video.kind != "sequence"]
+    files = [base / video.path for video in records if video.id not in listing.contents]
     hashed = zip(hash_files(files, memo), files, strict=True)
     of_files = ((value, file.stat().st_size if value else 0) for value, file in hashed)
-    contents = [
-        listing.contents[video.id] if video.kind == "sequence" else next(of_files) for video in records
-    ]
+    contents = [listing.contents.get(video.id) or next(of_files) for video in records]
     columns = {field.name: [getattr(video, field.name) for video in records] for field in fields(Video)}
     columns["split"] = [split or "" for split in columns["split"]]
     masks = sorted({video.mask for video in records} - {""})

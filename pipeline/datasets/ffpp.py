@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..errors import InputError
 from ..video.suffixes import VIDEO_SUFFIXES
 from .adapter import Listing
 from .ffpp_quality import QUALITIES, verify_qualities
@@ -29,15 +30,16 @@ def recognise(root: Path) -> bool:
     return any(matching_folders(root, _is_dataset))
 
 
-def check(root: Path) -> None:
-    find_pairs(only_folder(root, _is_dataset), root)
+def check(root: Path, splits: Path | None = None) -> None:
+    _given_pairs(root, splits)
 
 
-def read(root: Path, store: Path) -> Listing:
+def read(root: Path, store: Path, splits: Path | None = None) -> Listing:
+    """`splits` is the folder that the setting splits.ffpp names."""
     base = only_folder(root, _is_dataset)
-    pairs = find_pairs(base, root)
+    pairs = _given_pairs(root, splits)
     if pairs is None:
-        pairs = download_pairs(store, base)
+        pairs = download_pairs(store)
     pair_of = {number: pair for pair in pairs for number in pair}
     sources, others = _sources(base)
     videos: dict[tuple[str, str], Video] = {}
@@ -65,16 +67,27 @@ def read(root: Path, store: Path) -> Listing:
                 mask=masks.get(name, ""),
             )
     verified, quality_notes = verify_qualities(list(videos.values()), root, store)
+    place = "the folder splits.ffpp" if splits else "the dataset's folder"
     notes = [
         SHARED_FOOTAGE
         if is_official(pairs)
-        else "The split files in the dataset's folder are used, and they differ from the official ones.",
+        else f"The split files in {place} are used, and they differ from the official ones.",
         *listed("Left out, since the papers use four methods", [relative(other, root) for other in others]),
         *listed("Left out, as second copies or not named in the splits", strays),
         *quality_notes,
         *_missing(verified, pairs),
     ]
     return Listing(verified, notes)
+
+
+def _given_pairs(root: Path, splits: Path | None) -> Pairs | None:
+    if not splits:
+        return find_pairs(only_folder(root, _is_dataset), root)
+    if (pairs := find_pairs(splits)) is None:
+        raise InputError(
+            f"splits.ffpp is {splits}, which is no folder with train.json, val.json and test.json."
+        )
+    return pairs
 
 
 def _is_dataset(names: set[str]) -> bool:

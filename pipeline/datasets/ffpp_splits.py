@@ -39,7 +39,7 @@ def find_pairs(*folders: Path) -> Pairs | None:
     return None
 
 
-def download_pairs(store: Path, dataset: Path) -> Pairs:
+def download_pairs(store: Path) -> Pairs:
     files = {split: store / "ffpp-splits" / f"{split}.json" for split in SHA256}
     for split, path in files.items():
         if path.exists() and file_digest(path) == SHA256[split]:
@@ -48,9 +48,9 @@ def download_pairs(store: Path, dataset: Path) -> Pairs:
             with urlopen(f"{URL}/{path.name}", timeout=TIMEOUT) as response:
                 content = response.read(1 << 20)
         except (OSError, HTTPException) as error:
-            raise _not_downloaded(str(error), dataset) from error
+            raise _not_downloaded(str(error)) from error
         if hashlib.sha256(content).hexdigest() != SHA256[split]:
-            raise _not_downloaded(f"{path.name} arrived with the wrong SHA-256", dataset)
+            raise _not_downloaded(f"{path.name} arrived with the wrong SHA-256")
         with atomic(path) as temporary:
             temporary.write_bytes(content)
     return _read_pairs(files)
@@ -60,11 +60,11 @@ def is_official(pairs: Pairs) -> bool:
     return digest(sorted(pairs.items())) == OFFICIAL_PAIRS
 
 
-def _not_downloaded(cause: str, dataset: Path) -> InputError:
+def _not_downloaded(cause: str) -> InputError:
     addresses = "".join(f"\n  {URL}/{split}.json" for split in SHA256)
     return InputError(
         f"FaceForensics++'s split files are not in its download, and fetching them failed ({cause}). "
-        f"Put these three files in {dataset / 'splits'}:{addresses}"
+        f"Put these three files in a folder, and name it as splits.ffpp in params.yaml:{addresses}"
     )
 
 

@@ -11,7 +11,6 @@ from joblib import Parallel, delayed
 from ..console import progress
 from ..files import file_digest
 from ..memo import Memo
-from ..workers import Lost, Pool
 
 READERS = 8  # threads; reading and SHA-256 both release the interpreter's lock
 
@@ -40,12 +39,10 @@ def read_once(
     read: Callable[[Path], Any],
     title: str,
     stamp_of: Callable[[Path], Stamp | None] = file_stamp,
-    pool: Pool | None = None,
 ) -> list[Any]:
     """`read(path)`, a JSON value, for each file, remembered in `memo`.
 
-    A file that cannot be read gives None, and is tried again the next time. Give a `pool` if `read`
-    decodes, and so may hang or crash.
+    A file that cannot be read gives None, and is tried again the next time.
     """
     known = Memo(memo)
     stamps = [stamp_of(path) for path in paths]
@@ -57,9 +54,9 @@ def read_once(
         numbered = (delayed(lambda n: (n, calls[n]()))(n) for n in range(len(calls)))
         order = list(new)
         with progress(title, sum(size for _, size in new)) as advance:
-            for position, value in pool.run(calls) if pool else threads(numbered):
+            for position, value in threads(numbered):
                 key, size = order[position]
-                if value is not None and not isinstance(value, Lost):
+                if value is not None:
                     known[key] = value
                 advance(size)
     return [known[stamp[0]] if stamp and stamp[0] in known else None for stamp in stamps]

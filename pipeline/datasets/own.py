@@ -47,8 +47,12 @@ def recognise(root: Path) -> bool:
 
 
 def check(root: Path) -> None:
-    if root.is_file():
-        _from_csv(root)
+    paths = [video.path for video in _from_csv(root)[0]] if root.is_file() else []
+    if paths and not any(os.path.isfile(root.parent / path) for path in paths):  # noqa: PTH113 (never raises)
+        raise InputError(
+            f"None of the files that {root} lists exists; the first is {root.parent / paths[0]}. "
+            "Relative paths start from the CSV's folder."
+        )
 
 
 def read(root: Path, store: Path) -> Listing:
@@ -109,11 +113,6 @@ def _from_csv(file: Path) -> tuple[list[Video], list[str]]:
             raise InputError(f"{where} lists {path} again, with another label, split, group or method.")
     if not videos:
         raise InputError(f"{file} has a header but no rows.")
-    if not any(os.path.isfile(file.parent / path) for path in videos):  # noqa: PTH113, since it never raises
-        raise InputError(
-            f"None of the files that {file} lists exists; the first is {file.parent / next(iter(videos))}. "
-            "Relative paths start from the CSV's folder."
-        )
     notes = ["Numeric labels are read as 0 for real and 1 for fake."] if numeric else []
     return list(videos.values()), notes + listed("Listed more than once, and used once", repeats)
 

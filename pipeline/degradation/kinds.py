@@ -3,8 +3,9 @@
 from importlib import import_module
 from types import ModuleType
 
-from ..code import code_digest
 from ..errors import InputError
+from ..store.code import code_digest
+from ..store.steps import step_key
 from .strengths import KINDS, Scale
 
 OWN: list[str] = []  # modules of this folder, each with SCALE and degrade(image, amount, random)
@@ -19,8 +20,9 @@ def scales() -> dict[str, Scale]:
 
 
 def code_of(kind: str) -> str:
-    """A hash of the code that applies this kind."""
-    return code_digest("pipeline/degradation/images.py", *[f"pipeline/degradation/{kind}.py"] * (kind in OWN))
+    """Names the code that applies this kind."""
+    own = f", own {code_digest(f'pipeline/degradation/{kind}.py')}" if kind in OWN else ""
+    return step_key("degrade") + own
 
 
 def check_amount(kind: str, amount: float) -> None:

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import InputError, VideoError
 from ..faces.alignment import fit_similarity, template
 from ..faces.choice import DetectorChoice
 from ..faces.detection import Face
 from ..faces.subjects import Track, find_subject
 from ..faces.tracking import TrackedFrame, track_faces
+from ..guard import untimed
 from ..shards.columns import BOX, LANDMARKS, SCENE, SCENE_BOX, SCENE_SIZE, SIZES, TRANSFORMS
 from ..shards.spool import Outcome, Spool
 from ..video.ahead import ahead
@@ -43,8 +45,21 @@ class CropJob:
     settings: CropSettings
     crf: int | None = None  # compress the whole video first, and find the faces in the result
     expected_bytes: int = 0
+    sha256: str = ""  # of the file, as `key` has it
 
     def run(self, spool: Spool) -> Outcome:
+        try:
+            outcome = self._crop_video(spool)
+        except VideoError as error:
+            outcome = Outcome(error.status, error.reason)
+        with untimed():
+            if self.source.differs_from(self.sha256):
+                raise InputError(
+                    f"{self.source.path} changed after it was hashed. Run the same command again."
+                )
+        return outcome
+
+    def _crop_video(self, spool: Spool) -> Outcome:
         settings, rows, chosen = self.settings, [], 0
         with self._open(spool) as reader:
             proposed = settings.selection.frames(reader.count)

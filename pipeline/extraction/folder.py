@@ -12,16 +12,17 @@ from ..datasets.notes import some
 from ..datasets.walk import walk
 from ..errors import InputError
 from ..files import digest, refuse_inside, sweep
-from ..parquet import read_table
+from ..parquet import is_table, read_table
 from ..shards.dataset import SHARDS, Dataset
 from ..shards.space import estimate_bytes, may_fit
 from ..shards.store import CropStore
+from ..store.edits import watch_code
 from ..video.source import Source
 from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES, kind_of
 from ..workers import STALL_SECONDS, Pool
 from .crop import CropJob, CropSettings
 from .proposal import count_frames
-from .recipe import crop_recipe
+from .recipe import crop_recipes, recipe_in_use
 
 SMALLEST_FRAME = 500  # bytes; hardly any footage of faces is compressed further
 
@@ -38,32 +39,51 @@ def extract(
 ) -> Dataset:
     """Write the shard folder `out`. Videos that it already holds, with these settings, are not read again."""
     root, names = _find_videos(source, out)
-    recipe = crop_recipe(settings)
+    _refuse_to_overwrite(out)
+    watch_code("pipeline/extraction/folder.py")
+    recipes, store = crop_recipes(settings), CropStore(out / SHARDS)
     out.mkdir(parents=True, exist_ok=True)
     sweep(out)
     paths = [root / name for name in names]
     hashes = hash_files(paths, out / ".hashes")
+
+    def keys_of(recipe: object) -> list[str]:
+        return [digest(content or name, recipe) for name, content in zip(names, hashes, strict=True)]
+
+    keys = keys_of(recipe_in_use(recipes, lambda _: store, keys_of))
     jobs = [
         CropJob(
-            key=digest(content or name, recipe),
+            key=key,
             work=path.stat().st_size + 1 if content else 1,
             source=Source(path, kind_of(name)),
             settings=settings,
+            sha256=content,
         )
-        for name, path, content in zip(names, paths, hashes, strict=True)
+        for key, name, path, content in zip(keys, names, paths, hashes, strict=True)
     ]
     # Parquet takes UTF-8 only.
     shown = [os.fsencode(name).decode(errors="backslashreplace") for name in names]
-    listed = pd.DataFrame({"path": shown, "hash": hashes, "key": [job.key for job in jobs]})
+    listed = pd.DataFrame({"path": shown, "hash": hashes, "key": keys})
     with Pool(workers, stall_seconds, scheduler=scheduler, shared=[out, source]) as pool:
         if check_space:
             jobs = _with_estimates(jobs, hashes, settings, out, pool)
-        dataset = Dataset.join(listed, *CropStore(out / SHARDS).complete(jobs, "Cropping", pool))
+        dataset = Dataset.join(listed, *store.complete(jobs, "Cropping", pool))
     earlier = out / "videos.parquet"
-    if earlier.exists() and (gone := set(read_table(earlier, "videos")["path"]).difference(shown)):
+    if is_table(earlier, "videos") and (gone := set(read_table(earlier, "videos")["path"]).difference(shown)):
         say(f"No longer in the index, as {source} lacks them: {some(gone)}. Their crops stay in the shards.")
     dataset.write(out)
     return dataset
+
+
+def _refuse_to_overwrite(out: Path) -> None:
+    if (out / "dataset.json").exists():
+        raise InputError(f"{out} has a dataset.json, so `extract` did not write it. Choose another folder.")
+    for kind in ("index", "videos"):
+        if (file := out / f"{kind}.parquet").exists() and not is_table(file, kind):
+            raise InputError(
+                f"{file} is not Fakeline's, or is damaged, and would be overwritten. "
+                "Move it away, or choose another folder."
+            )
 
 
 def _with_estimates(

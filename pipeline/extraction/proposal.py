@@ -1,13 +1,15 @@
 """Proposing each video's frames from its packets, without decoding any."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from ..code import code_digest
 from ..console import progress
 from ..memo import Memo
+from ..store.edits import checked
+from ..store.first_keys import packets_code
 from ..video.selection import Selection
 from ..video.source import Source
 from ..workers import Lost, Pool
@@ -25,13 +27,17 @@ def propose_frames(
     return videos.assign(packets=packets, proposed=[selection.frames(count) for count in packets])
 
 
+def known_counts(store: Path) -> Memo:
+    return Memo(store / f"packets-{packets_code()}.jsonl")
+
+
 def count_frames(hashes: Sequence[str], sources: Sequence[Source], store: Path, pool: Pool) -> list[int]:
     """The frames that each source seems to have, or 0. They are remembered in `store` by content."""
-    counts = Memo(store / f"packets-{code_digest('pipeline/video/source.py')}.jsonl")
+    counts = known_counts(store)
     pairs = zip(hashes, sources, strict=True)
     new = list({content: source for content, source in pairs if content and content not in counts}.items())
     with progress(f"Counting frames: {len(new):,} videos", len(new)) as advance:
-        for position, count in pool.run([source.count for _, source in new]):
+        for position, count in pool.run([partial(checked, source.count) for _, source in new]):
             if count and not isinstance(count, Lost):
                 counts[new[position][0]] = count
             advance(1)

@@ -1,15 +1,17 @@
 """What decides a video's crops. It keys the store, and travels with trained weights."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ..code import code_digest
+from ..shards.store import CropStore
+from ..store.first_keys import crop_codes
 from .crop import CropSettings
 
 
-def crop_recipe(settings: CropSettings) -> dict[str, Any]:
-    """The settings as JSON, with the face detector's weights named by content, not by path."""
-    return {
+def crop_recipes(settings: CropSettings) -> list[dict[str, Any]]:
+    """The settings as JSON, under each name of the code. The face detector's weights are named by content."""
+    recipe = {
         **asdict(settings.selection),
         "decoder": settings.decoder,
         "detector": settings.detector.name,
@@ -17,5 +19,15 @@ def crop_recipe(settings: CropSettings) -> dict[str, Any]:
         "margin": settings.margin,
         "all_faces": settings.all_faces,
         "scenes": settings.scenes,
-        "code": code_digest("pipeline/extraction/crop.py"),
     }
+    return [recipe | {"code": code} for code in crop_codes()]
+
+
+def recipe_in_use(
+    recipes: Sequence[Any], store_of: Callable[[Any], CropStore], keys_of: Callable[[Any], Iterable[str]]
+) -> Any:
+    """Of several names for one recipe, the first, unless some of the videos are stored under another."""
+    for recipe in recipes[1:]:
+        if (held := store_of(recipe).statuses()) and not held.keys().isdisjoint(keys_of(recipe)):
+            return recipe
+    return recipes[0]

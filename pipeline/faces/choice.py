@@ -42,6 +42,7 @@ class DetectorChoice:
     name: DetectorName = "retinaface"
     weights: Path | None = None  # None takes the published ones
     device: str = "auto"  # as hardware.device. Only the ResNet-50 runs on a GPU
+    sha256: str = ""  # stands in for `weights` in a clone that lacks the file, and crops nothing
 
     def workers(self, jobs: int | None) -> int:
         """How many processes crop: `jobs` if that is set, or else -1 for one per core.
@@ -62,6 +63,8 @@ class DetectorChoice:
         if self.name == "mtcnn":
             raise InputError(f"{SETTING} is set, but the detector is mtcnn, which brings its own weights.")
         if not self.weights.is_file():
+            if self.sha256:
+                return self.sha256
             raise InputError(f"{SETTING} names {self.weights}, which is not a file.")
         return file_digest(self.weights)
 
@@ -111,8 +114,9 @@ def download(name: DetectorName) -> Path:
 
 
 def _download_mobilenet() -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     path = Path(hf_hub_download(MOBILENET["repo_id"], MOBILENET["filename"], revision=MOBILENET["revision"]))
     return _verified(path, PUBLISHED["retinaface"])
 

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..datasets.sequences import read_archive, read_folder
 from ..errors import VideoError
+from ..guard import untimed
 from ..video.picture import scaling
 from ..video.selection import Selection
 from ..video.source import Source
@@ -23,6 +25,7 @@ class Wish(NamedTuple):
     member: str
     frames: Sequence[int] | int  # these, or so many spread over the video
     longest: int  # side, in pixels
+    sha256: str = ""  # of the file that the stages saw
 
 
 class Still(NamedTuple):
@@ -54,6 +57,8 @@ def decode(wish: Wish) -> Footage:
     stills: dict[int, Still] = {}
     try:
         kind = "sequence" if wish.path.is_dir() else kind_of(wish.path.name)
+        if _has_changed(wish):
+            return Footage({}, "the file has changed since this stage read it")
         reader = Source(wish.path, kind, wish.member).open()
         frames = wish.frames
         wanted = Selection(budget=frames).frames(reader.count) if isinstance(frames, int) else sorted(frames)
@@ -70,3 +75,12 @@ def decode(wish: Wish) -> Footage:
     except Exception as error:  # a stranger's file can fail in any way
         return Footage(stills, f"{type(error).__name__}: {error}")
     return Footage(stills)
+
+
+def _has_changed(wish: Wish) -> bool:
+    with untimed():
+        if wish.sha256 and wish.member:
+            return read_archive(wish.path)[0].get(wish.member, [""])[0] != wish.sha256
+        if wish.sha256 and wish.path.is_dir():
+            return read_folder(wish.path)[0] != wish.sha256
+        return wish.path.is_file() and Source(wish.path).differs_from(wish.sha256)

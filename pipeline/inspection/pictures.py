@@ -63,7 +63,7 @@ def film(
         page.warn(f"Whole frames cannot be shown: {data.absence}.")
         return [Footage({})] * len(videos)
     wishes = {
-        place: Wish(data.root / video.path, video.member, wanted, longest)
+        place: Wish(data.root / video.path, video.member, wanted, longest, video.hash)
         for place, (video, wanted) in enumerate(zip(videos.itertuples(), frames, strict=True))
         if video.path
     }

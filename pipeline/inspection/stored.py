@@ -1,6 +1,7 @@
 """Where the stages' plans and outputs are, and which of them exist."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,6 @@ from ..parquet import read_table
 from ..plan.params import load_settings
 from ..plan.settings import Settings
 from ..plan.workspace import Workspace
-from .freshness import outdated_stages
 from .page import Page
 
 WRITTEN_LAST = {  # by the stages that work on one dataset, in their order
@@ -30,6 +30,7 @@ OUTDATED = "MAY BE OUT OF DATE: made from earlier settings or data, perhaps synt
 @dataclass(frozen=True)
 class Stored:
     home: Path
+    outdated: Collection[str] = field(default_factory=set)  # stages, by DVC's names such as align@ffpp
 
     @property
     def cache(self) -> Path:
@@ -56,10 +57,6 @@ class Stored:
         every = (Data(self, name) for name in NAMES)
         return {d.name: d for d in every if d.name in self.workspace.roots or d.has("catalog")}
 
-    @cached_property
-    def outdated(self) -> set[str]:
-        return outdated_stages(self.home)
-
     def plan(self, name: str) -> Any:
         """By a name such as align/ffpp. None if there is nothing to do, or `plan` has not run."""
         path = self.cache / "plan" / f"{name}.json"
@@ -68,7 +65,7 @@ class Stored:
     def mark_if_outdated(self, page: Page, stage: str) -> None:
         if stage in self.outdated:
             page.caveat(OUTDATED)
-            page.warn(f"{stage} does not match the present plan. `dvc repro` brings it up to date.")
+            page.warn(f"{stage} does not match the present plan or videos. `dvc repro` brings it up to date.")
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def departures(planner: RunPlanner, asks: list[Ask]) -> list[str]:
     for key, differs in {
         "faces.detector": face_detector.name != profile.detector,
         "faces.weights": face_detector.identity() != PUBLISHED[face_detector.name],
-        "splits": settings.splits != DEFAULTS.splits and bool(datasets - {"ffpp"}),
+        "splits": settings.splits.shares != DEFAULTS.splits.shares and bool(datasets - {"ffpp"}),
         "faces.margin": settings.faces.margin != DEFAULTS.faces.margin,
         "variants.lq": settings.variants["lq"] != DEFAULTS.variants["lq"],
         "seeds": settings.seeds not in (None, profile.seeds) and any(ask.get("every_seed") for ask in asks),

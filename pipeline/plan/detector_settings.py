@@ -6,13 +6,15 @@ is known to be the same run as the plain detector.
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, create_model
+from pydantic import Field, PositiveFloat, create_model
 
 from ..papers.declaration import DETECTORS
-from ..training.recipe import Recipe
-from .section import AnyCase, Section, Share
+from ..training.recipe import BatchSize, Epochs, Images, Recipe
+from .section import AnyCase, FrameCount, Section, Share
 
 BOXES_ONLY = ("scale", "mosaic_share")
+Blocks = Annotated[int, Field(ge=1, le=128)]
+Channels = Annotated[int, Field(ge=1, le=8192)]
 
 
 class Famdnet(Section):
@@ -20,7 +22,7 @@ class Famdnet(Section):
     streams: Annotated[Literal["both", "rgb", "frequency"], AnyCase] = "both"
     fusion: bool = True
     simam: bool = True
-    n_stacks: PositiveInt | None = None
+    n_stacks: Blocks | None = None
     backbone: str | None = None
     input_size: int | None = Field(default=None, ge=64, le=1024, multiple_of=32)
     dropout: Share | None = None
@@ -33,10 +35,10 @@ class Fmsi(Section):
     hfc: bool = True
     mask_ratio: Share = 0.3
     mask_probability: float | None = Field(default=None, ge=0, le=1)
-    sfa_blocks: list[PositiveInt] | None = None
-    hfc_width: PositiveInt | None = None
+    sfa_blocks: list[Blocks] | None = None
+    hfc_width: Channels | None = None
     backbone: str | None = None
-    depth: PositiveInt | None = None
+    depth: Blocks | None = None
     input_size: int | None = Field(default=None, ge=32, le=1024, multiple_of=16)
     pretrained: bool | str | None = None
 
@@ -45,13 +47,13 @@ class Yolov9Arc(Section):
     akconv: bool | None = None
     cbam: bool | None = None
     auxiliary: bool | None = None
-    width: PositiveFloat | None = None
+    width: float | None = Field(default=None, gt=0, le=8)
     input_size: int | None = Field(default=None, ge=64, le=1280, multiple_of=32)
 
 
 class Spectranet(Section):
     fourier: bool = False
-    fourier_width: PositiveInt | None = None
+    fourier_width: Channels | None = None
     backbone: str | None = None
     input_size: int | None = Field(default=None, ge=32, le=1024)
     dropout: Share | None = None
@@ -61,10 +63,10 @@ class Spectranet(Section):
 class Frames(Section):
     """How many frames a protocol draws."""
 
-    frames_per_video: PositiveInt | None = None
-    every: PositiveInt | None = None
-    train_frames: tuple[PositiveInt, PositiveInt] | None = None  # at most so many real, and so many fake
-    test_frames: tuple[PositiveInt, PositiveInt] | None = None  # the same for validation, and for testing
+    frames_per_video: FrameCount | None = None
+    every: FrameCount | None = None
+    train_frames: tuple[Images, Images] | None = None  # at most so many real, and so many fake
+    test_frames: tuple[Images, Images] | None = None  # the same for validation, and for testing
 
 
 def _protocol(name: str) -> Any:
@@ -81,10 +83,10 @@ def _protocol(name: str) -> Any:
 class Common(Section):
     """For every protocol that does not set its own."""
 
-    epochs: PositiveInt | None = None
-    batch_size: PositiveInt | None = None
+    epochs: Epochs | None = None
+    batch_size: BatchSize | None = None
     learning_rate: PositiveFloat | None = None
-    frames_per_video: PositiveInt | None = None
+    frames_per_video: FrameCount | None = None
 
 
 Train = create_model("Train", __base__=Common, **{name: _protocol(name) for name in DETECTORS})

@@ -6,11 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..code import code_digest
 from ..datasets.hashing import hash_files
+from ..datasets.walk import find_files
 from ..errors import InputError
 from ..files import digest
 from ..memo import Memo
+from ..runs.work import Run
+from ..store.steps import network_keys, step_key
 from .profiles import PROFILES
 from .section import suggest
 from .settings import Settings
@@ -29,7 +31,7 @@ class Registry(Protocol):
 
     def names(self) -> list[str]: ...
     def builder(self, name: str) -> str: ...
-    def code_folders(self, name: str) -> list[str]: ...
+    def code_entry(self, name: str) -> str: ...
     def miniature(self, name: str) -> dict[str, Any]: ...
     def view(self, name: str) -> str: ...
     def create(self, name: str, pretrained: Any = False, **options: Any) -> Any: ...
@@ -69,25 +71,24 @@ class Networks:
         written = (self.published(model) | self.changes(model))["pretrained"]
         return self.workspace.path(written) if isinstance(written, str) else bool(written)
 
-    def builder(self, model: str, options: dict[str, Any]) -> Callable[[], Any]:
-        """Builds the untrained network, with the pretrained weights that params.yaml asks for. It pickles."""
-        return partial(_build, self.models.create, model, self.pretrained(model), options)
+    def builder(self, run: Run) -> Callable[[], Any]:
+        """Builds the untrained network, with the pretrained weights that its key names. It pickles."""
+        folder = self.pretrained(run.model) if isinstance(run.pretrained, str) else None
+        return partial(_build, self.models.create, run, folder, self.workspace.store)
 
     def name_weights(self, model: str) -> bool | str:
         """Weights in a folder are named by their content."""
         folder = self.pretrained(model)
         if not isinstance(folder, Path):
             return folder
-        files = sorted(folder.rglob("*.safetensors"))
-        if not files:
-            raise InputError(
-                f"params.yaml: {section_of(model)}.pretrained is {folder}, which holds no weights."
-            )
-        return digest(hash_files(files, self.workspace.store / "hashes-backbones.jsonl"))
+        return _hash_weights(model, folder, self.workspace.store)
 
-    def code(self, model: str, *others: str) -> str:
-        """A hash of the network's code and of these other files. Of the registry, its builder counts."""
-        return digest(self.models.builder(model), code_digest(*others, *self.models.code_folders(model)))
+    def code(self, model: str) -> str:
+        """Names the code that trains it, such as "train 1, fmsi 2, builder fmsi.network:FMSI"."""
+        keys = {"train": step_key("train")} | network_keys(self.models.code_entry(model))
+        return ", ".join(
+            f"{name} {key}" for name, key in (keys | {"builder": self.models.builder(model)}).items()
+        )
 
     def check(self) -> None:
         """Build each network that the user has named or changed, so that a mistake stops the first stage.
@@ -115,11 +116,21 @@ class Networks:
         return PROFILES[self.workspace.profile].miniature
 
 
-def _build(create: Callable[..., Any], model: str, pretrained: bool | Path, options: dict[str, Any]) -> Any:
+def _hash_weights(model: str, folder: Path, store: Path) -> str:
+    files = sorted(folder / name for name in find_files(folder, [".safetensors"])) if folder.is_dir() else []
+    if not files:
+        raise InputError(f"params.yaml: {section_of(model)}.pretrained is {folder}, which holds no weights.")
+    return digest(hash_files(files, store / "hashes-backbones.jsonl"))
+
+
+def _build(create: Callable[..., Any], run: Run, folder: Any, store: Path) -> Any:
     try:
-        return create(model, pretrained, **options)
+        network = create(run.model, folder or run.pretrained, **run.options)
     except (ValueError, RuntimeError) as error:
-        raise InputError(f"{error} See the section `{section_of(model)}` of params.yaml.") from error
+        raise InputError(f"{error} See the section `{section_of(run.model)}` of params.yaml.") from error
+    if folder and _hash_weights(run.model, folder, store) != run.pretrained:
+        raise InputError(f"The weights in {folder} changed after `plan` hashed them. Run `dvc repro` again.")
+    return network
 
 
 def switches(model: str) -> dict[str, Any]:

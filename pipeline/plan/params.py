@@ -1,5 +1,6 @@
 """Reading params.yaml, with errors that name the key."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,28 @@ from .settings import Settings, Variant
 def load_settings(path: Path) -> Settings:
     try:
         written = YAML(typ="safe", pure=True).load(path)  # as DVC does; PyYAML would read 1e-4 as text
-        return Settings.model_validate(_tidy(written or {}))
+        settings = Settings.model_validate(written := _tidy(written or {}))
     except ValidationError as error:
         raise InputError(
             "\n".join(f"{path.name}: {_explain(problem)}" for problem in error.errors())
         ) from None
     except (YAMLError, ValueError) as error:
         raise InputError(f"{path.name} cannot be read: {error}") from None
+    for key in _switches_for_numbers(written, settings.model_dump()):
+        raise InputError(f"{path.name}: {key} is true or false, where a number is expected.")
+    return settings
+
+
+def _switches_for_numbers(written: Any, read: Any, key: str = "") -> Iterator[str]:
+    """pydantic takes true for 1."""
+    if isinstance(written, bool) and not isinstance(read, bool):
+        yield key.lstrip(".")
+    elif isinstance(written, dict):
+        for name in written.keys() & read.keys():
+            yield from _switches_for_numbers(written[name], read[name], f"{key}.{name}")
+    elif isinstance(written, list):
+        for pair in zip(written, read, strict=False):
+            yield from _switches_for_numbers(*pair, key)
 
 
 def _tidy(value: Any) -> Any:

@@ -77,7 +77,7 @@ class RunPlanner:
             network = {
                 "options": size | networks.options(model) | ask.get("options", {}),
                 "pretrained": networks.name_weights(model),
-                "code": networks.code(model, "pipeline/training/trainer.py"),
+                "code": networks.code(model),
             }
         return Run(
             name=name,

@@ -34,6 +34,7 @@ def suggest(name: str, known: Collection[str]) -> str:
 AnyCase = BeforeValidator(_any_case)
 Names = Annotated[list[str], BeforeValidator(_names)]
 Share = Annotated[float, Field(ge=0, lt=1)]
+FrameCount = Annotated[int, Field(ge=1, le=1_000_000)]  # of one video, which may have no more
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 

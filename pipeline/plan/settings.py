@@ -2,27 +2,33 @@
 
 from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, create_model, model_validator
+from pydantic import Field, create_model, model_validator
 
 from ..datasets import NAMES
 from ..degradation.kinds import check_amount, scales
 from ..errors import InputError
 from ..faces.choice import DetectorName
 from ..training.hardware import Hardware
+from ..training.recipe import Images
 from .detector_settings import Famdnet, Fmsi, Spectranet, Train, Yolov9Arc
-from .section import AnyCase, Names, Section, Seed, Share, suggest
+from .section import AnyCase, FrameCount, Names, Section, Seed, Share, suggest
 
 
 class Splits(Section):
     seed: Seed = 0
     val: Share = 0.15
     test: Share = 0.15
+    ffpp: str | None = None  # a folder with FaceForensics++'s split files
 
     @model_validator(mode="after")
     def _leave_some_for_training(self) -> Self:
         if self.val + self.test >= 1:
             raise ValueError("val and test leave nothing to train on")
         return self
+
+    @property
+    def shares(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"ffpp"})
 
 
 class Demo(Section):
@@ -32,9 +38,9 @@ class Demo(Section):
 
 
 class Sampling(Section):
-    stride: PositiveInt | None = None
-    budget: NonNegativeInt | None = None
-    scenes: NonNegativeInt | None = None
+    stride: FrameCount | None = None
+    budget: int | None = Field(default=None, ge=0, le=1_000_000)
+    scenes: int | None = Field(default=None, ge=0, le=1_000_000)
 
 
 def _per_dataset(name: str, base: type[Section], kind: Any, default: Any) -> Any:
@@ -80,19 +86,19 @@ class Degrade(Section):
 
 
 class Evaluate(Section):
-    draws: PositiveInt = 3
-    draw_frames: PositiveInt = 20_000
-    robustness_frames: PositiveInt | None = None
-    blocks: PositiveInt = 40
+    draws: int = Field(default=3, ge=1, le=100)
+    draw_frames: Images = 20_000
+    robustness_frames: FrameCount | None = None
+    blocks: int = Field(default=40, ge=1, le=10_000)
     bootstrap: int = Field(default=1000, ge=100, le=100_000)
 
 
 class Machine(Hardware):
-    jobs: PositiveInt | None = None
+    jobs: int | None = Field(default=None, ge=1, le=1024)
     scheduler: str | None = None
-    runs_per_device: PositiveInt | None = None
+    runs_per_device: int | None = Field(default=None, ge=1, le=1024)
     preflight: bool = True
-    stall_seconds: PositiveFloat = 300
+    stall_seconds: float = Field(default=300, gt=0, le=1_000_000)
 
 
 class Settings(Section):
@@ -122,6 +128,8 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
+        if not self.tables:
+            raise ValueError("tables is empty. Write all, or a list such as [famdnet_t5]")
         if "lq" not in self.variants or "hq" in self.variants:
             raise ValueError("variants must have lq, and cannot have hq, which is the dataset as it is")
         for name in self.degrade.store:

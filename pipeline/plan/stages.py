@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ..code import PIPELINE, code_digest
 from ..datasets import NAMES
 from ..datasets.record import SPLITS
 from ..degradation.kinds import code_of
@@ -11,6 +10,8 @@ from ..papers.declaration import is_score_file
 from ..report.layout import Layout
 from ..runs.work import STAGES, Evaluation, Sample
 from ..sampling.rule import Rule
+from ..store.code import PIPELINE, code_digest
+from ..store.steps import exclusions_version, step_key
 from .exhibits import ExhibitPlanner
 from .networks import Networks, Registry
 from .profiles import PROFILES, default_sampling
@@ -19,6 +20,7 @@ from .workspace import Workspace
 
 Plan = dict[str, Any]
 DATASET_STAGES = ("frames", "align", "degrade", "shard", "resample")
+STEPS_OF = {"align": ["crop"], "degrade": ["crop", "degrade"], "shard": ["sample"], "evaluate": ["score"]}
 
 
 def plan_stages(workspace: Workspace, models: Registry) -> dict[str, Plan | None]:
@@ -39,7 +41,7 @@ def plan_stages(workspace: Workspace, models: Registry) -> dict[str, Plan | None
     }
     needed = [name for name in rules if rules[name] or settings.degrade.store]
 
-    plans: dict[str, Plan | None] = {"catalog": {"datasets": needed, "splits": settings.splits.given()}}
+    plans: dict[str, Plan | None] = {"catalog": {"datasets": needed, "splits": settings.splits.shares}}
     for name in NAMES:
         planned = _plan_dataset(workspace, name, rules[name]) if name in needed else {}
         plans |= {f"{stage}/{name}": planned.get(stage) for stage in DATASET_STAGES}
@@ -49,10 +51,18 @@ def plan_stages(workspace: Workspace, models: Registry) -> dict[str, Plan | None
         plans[f"train/{name}"] = {"runs": runs} if runs else None
         plans[f"evaluate/{name}"] = {"runs": [e.model_dump(mode="json") for e in own]} if own else None
     plans["report"] = _layout(exhibits, evaluations, needed).model_dump(mode="json")
-    return {
-        name: plan and plan | {"code": code_digest(f"stages/{name.partition('/')[0]}.py")}
-        for name, plan in plans.items()
-    }
+    return {name: plan and plan | _code(name, evaluations, models) for name, plan in plans.items()}
+
+
+def _code(name: str, evaluations: list[Evaluation], models: Registry) -> Plan:
+    """Any edit of what a stage loads reruns it. Whether it then finds its work stored is up to the keys."""
+    stage, _, item = name.partition("/")
+    entries = {f"stages/{stage}.py", *["pipeline/degradation"] * (stage in ("degrade", "evaluate"))}
+    for run in (evaluation.run for evaluation in evaluations):
+        if run.stage == item and not is_score_file(run.model):
+            entries.add(models.code_entry(run.model))
+    steps = {step: step_key(step) for step in STEPS_OF.get(stage, ())}
+    return {"code": code_digest(*entries), "entries": sorted(entries), "steps": steps}
 
 
 def _samples_of(evaluation: Evaluation) -> list[Sample]:
@@ -80,6 +90,7 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, Rule]) -> di
         "crops": crops,
         "scene_splits": list(SPLITS) if whole else ["test"],
         "retry": workspace.faults(name),
+        "exclusions": exclusions_version(),
         "max_failed": settings.frames.max_failed,
     }
 
@@ -100,7 +111,13 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, Rule]) -> di
         "frames": {"stride": crops["stride"], "budget": crops["budget"], "splits": splits},
         "align": cropping,
         "degrade": cropping | degrading if variants else None,
-        "shard": {"crops": crops, "variants": variants, "splits": splits, "synthetic": workspace.synthetic},
+        "shard": {
+            "crops": crops,
+            "variants": variants,
+            "splits": splits,
+            "synthetic": workspace.synthetic,
+            "retry": workspace.faults(f"{name}-masks"),
+        },
         "resample": {"samples": {key: rule.model_dump() for key, rule in rules.items()}} if rules else None,
     }
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ..code import code_digest
 from ..datasets import NAMES
+from ..datasets.source import DatasetSource
 from ..errors import InputError
 from ..faces.choice import DetectorChoice
 from ..files import digest
 from ..papers.declaration import FFPP_METHODS, Scope, is_score_file
+from ..store.first_keys import demo_code
+from ..store.place import store_of
 from .profiles import PROFILES
 from .settings import Settings
 
@@ -22,9 +24,9 @@ class Workspace:
     # The original checkout, even when an experiment runs in a temporary copy.
     home: Path = field(default_factory=lambda: Path(os.environ.get("DVC_ROOT", ".")).absolute())
 
-    @property
+    @cached_property
     def store(self) -> Path:
-        return self.home / "cache" / "store"
+        return store_of(self.home)
 
     def path(self, written: str) -> Path:
         return self.home / Path(written).expanduser()
@@ -56,17 +58,42 @@ class Workspace:
         return {name: self.demo_folder / name for name in names}
 
     @cached_property
+    def sources(self) -> dict[str, DatasetSource]:
+        sources, splits = {}, self.settings.splits
+        for name, root in self.roots.items():
+            files = splits.ffpp if name == "ffpp" and not self.synthetic else None
+            written = {
+                "root": self.demo_folder.name if self.synthetic else self.settings.roots[name],
+                "synthetic": self.synthetic,
+                "splits": splits.shares | {"files": files},
+            }
+            options = {"splits": self.path(files)} if files else {}
+            sources[name] = DatasetSource(name, root, self.store, written, options)
+        return sources
+
+    @cached_property
+    def from_shards(self) -> list[str]:
+        """The real datasets whose videos are not on this machine."""
+        return [] if self.synthetic else [name for name, source in self.sources.items() if source.from_shards]
+
+    @property
+    def shards_notice(self) -> str:
+        names = ", ".join(self.from_shards)
+        return names and f"Working from the stored shards of {names}, whose videos are not on this machine."
+
+    @cached_property
     def demo_folder(self) -> Path:
-        code = code_digest("pipeline/demo/generate.py")
-        return self.store / "demo" / digest(self.settings.demo.given(), self.train_on, code)
+        return self.store / "demo" / digest(self.settings.demo.given(), self.train_on, demo_code())
 
     @property
     def face_detector(self) -> DetectorChoice:
         faces = self.settings.faces
         name = faces.detector or PROFILES[self.profile].detector
-        return DetectorChoice(
-            name, self.path(faces.weights) if faces.weights else None, self.settings.hardware.device
-        )
+        file = self.path(faces.weights) if faces.weights else None
+        known: dict[str | None, str] = {}
+        for dataset in self.from_shards if file and not file.exists() else ():
+            known |= self.sources[dataset].remembered.about.get("face_weights", {})
+        return DetectorChoice(name, file, self.settings.hardware.device, known.get(faces.weights, ""))
 
     @cached_property
     def scope(self) -> Scope:
@@ -92,13 +119,16 @@ class Workspace:
             return {method: method for method in sorted(METHODS)}
         from ..datasets.own import read_ungrouped
 
-        videos, _ = read_ungrouped(self.roots["own"])
-        counts = Counter(sorted(video.method for video in videos if video.method))
+        if "own" in self.from_shards:
+            methods = self.sources["own"].catalog().videos["method"].tolist()
+        else:
+            methods = [video.method for video in read_ungrouped(self.roots["own"])[0]]
+        counts = Counter(sorted(filter(None, methods)))
         return {method: method for method, _ in sorted(counts.most_common(len(FFPP_METHODS)))} or {"Fake": ""}
 
-    def faults(self, dataset: str) -> str:
-        """Changes whenever cropping leaves videos to try again, so that DVC runs that stage once more."""
-        token = self.store / "retry" / dataset
+    def faults(self, work: str) -> str:
+        """Changes whenever a stage leaves files to try again, so that DVC runs it once more."""
+        token = self.store / "retry" / work
         return token.read_text() if token.exists() else ""
 
     @property

@@ -83,3 +83,5 @@ class Layout(Planned):
     changed: list[str]
     files: str  # a hash of reported.csv and the page's templates
     code: str = ""
+    entries: list[str] = []
+    steps: dict[str, str] = {}

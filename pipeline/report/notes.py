@@ -1,6 +1,8 @@
 """The notes under a table: what was done, by the record and not by what was asked for."""
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 from ..datasets import TITLES
 from ..evaluation.blocks import kruskal_wallis
@@ -74,6 +76,11 @@ def _on_runs(results: Results, table: Table) -> Iterator[str]:
             'A run "at chance" did not learn to tell real from fake, by its training loss or, for boxes, '
             "its validation AUC. Its numbers say nothing about the method."
         )
+    trained = [run.name for run in runs if not (results.outside(run.name) or results.obstacle(run.name))]
+    versions = {pair for name in set(trained) for pair in results.record(name)["versions"].items()}
+    for library, pairs in groupby(sorted(versions), key=itemgetter(0)):
+        if len(used := [version for _, version in pairs]) > 1:
+            yield f"The runs were trained with different versions of {library}: {', '.join(used)}."
     if any(run.stage == "extra" and not results.outside(run.name) for run in runs):
         yield "The rows from `compare` are trained on one seed, with the recipe of " + (
             "this table." if table.paper else "FAMDnet, or of YOLOv9-ARC if they find boxes."

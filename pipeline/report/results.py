@@ -16,6 +16,7 @@ from ..papers.declaration import is_score_file
 from ..parquet import read_table
 from ..runs.work import NOT_TRAINED, PROVENANCE, Run, Sample
 from ..sampling.rule import Rule
+from ..training.chance import classifier_at_chance
 from .layout import Layout, Source
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -48,7 +49,11 @@ class Results:
 
     def at_chance(self, run: str) -> str:
         """The trainer's evidence that the run learned nothing, or an empty text."""
-        return "" if self.outside(run) or self.obstacle(run) else self.record(run).get("at_chance", "")
+        if self.outside(run) or self.obstacle(run):
+            return ""
+        if "at_chance" in (record := self.record(run)):
+            return record["at_chance"]
+        return classifier_at_chance(self.curves(run).to_dict("records"), 0.5)  # 0.2.0 did not record it
 
     def tested(self, run: str) -> dict[str, Any]:
         """The count and the hash of each test set's rows."""

@@ -7,12 +7,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from joblib import cpu_count, delayed
 
 from ..console import console, say
 from ..gpus import Gpu, survey, usable
 from ..imports import lasting
+from ..store.locks import file_lock
 from ..training.hardware import Hardware
 from ..workers import processes
 from .entry import Entry
@@ -45,7 +46,7 @@ def usable_gpus(hardware: Hardware, miniature: bool, store: Path) -> list[Gpu]:
     in_use = set()
     for file in (store / LOCKS).glob("*.lock"):
         try:
-            with FileLock(file, blocking=False):
+            with file_lock(file, blocking=False):
                 pass
         except Timeout:
             in_use.add(file.stem.rpartition("-")[0])
@@ -98,7 +99,9 @@ def claim(places: Sequence[Slot], store: Path) -> Iterator[Slot]:
 
         def take(slot: Slot) -> bool:
             with suppress(Timeout):
-                return bool(held.enter_context(FileLock(store / LOCKS / f"{slot.lock}.lock", blocking=False)))
+                return bool(
+                    held.enter_context(file_lock(store / LOCKS / f"{slot.lock}.lock", blocking=False))
+                )
             return False
 
         if not (free := next((slot for slot in places if not slot.lock or take(slot)), None)):

@@ -6,10 +6,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
 from ..console import say
 from ..files import file_digest, read_json, sweep, write_json
+from ..store.locks import file_lock
 
 SEAL = "seal.json"  # written last, with each file's SHA-256
 
@@ -30,7 +29,7 @@ class Entry:
     def held(self, wait: bool = True) -> Iterator[None]:
         """Keep other processes out. Without `wait`, raises filelock's Timeout if one is in."""
         self.folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder.with_suffix(".lock"), blocking=wait):
+        with file_lock(self.folder.with_suffix(".lock"), blocking=wait):
             sweep(self.folder)
             yield
 

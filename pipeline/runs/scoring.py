@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from ..code import code_digest
 from ..files import digest, file_digest, link, write_json
 from ..parquet import write_table
 from ..sampling.draw import rows_digest
 from ..shards.columns import SCENE
+from ..store.edits import check_loaded_code
+from ..store.steps import step_key
 from ..training.hardware import Hardware
 from ..training.samples import Samples
 from .entry import Entry
@@ -43,11 +44,10 @@ class Scoring:
     ) -> Self:
         run, weights = wanted.run, [file_digest(path) for path in sorted(trained.glob("*.safetensors"))]
 
-        def task(module: str, sample: Sample, write: Callable[..., None], *details: Any) -> Task:
+        def task(kind: str, sample: Sample, write: Callable[..., None], *details: Any) -> Task:
             rows = _samples(cache, sample, run.view).rows
             rows_hash = rows_digest(rows.drop(columns=PLACE))
-            code = code_digest(f"pipeline/evaluation/{module}.py")
-            entry = Entry(store / "scores" / digest(weights, rows_hash, code, details))
+            entry = Entry(store / "scores" / digest(weights, rows_hash, step_key("score"), kind, details))
             return Task(
                 entry, len(rows), rows_hash, partial(write, partial(_samples, cache, sample, run.view))
             )
@@ -90,6 +90,7 @@ class Scoring:
                 with task.entry.held():
                     if not task.entry.sealed:
                         task.write(predictor, task.entry.folder / STEM)
+                        check_loaded_code()
                         task.entry.seal()
 
     def publish(self, out: Path) -> None:

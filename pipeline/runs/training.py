@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +11,8 @@ from ..errors import Diverged
 from ..files import digest, link, read_json, write_json, write_text
 from ..sampling.draw import lacking, rows_digest
 from ..shards.columns import CHECKSUMS, SCENE, SCENE_BOX
+from ..store.edits import checked
+from ..store.first_keys import first_identities
 from ..training.hardware import Hardware
 from .entry import Entry
 from .images import images_of, rows_of
@@ -34,7 +37,10 @@ class Training:
         splits = {"train": rows_of(cache, run.train), "val": rows_of(cache, run.val)}
         data = {split: {"rows": len(rows), "hash": rows_digest(rows[seen])} for split, rows in splits.items()}
         lacks = lacking(splits["train"], "train", run.view == SCENE) or lacking(splits["val"], "val")
-        return cls(run, cache, Entry(store / "runs" / digest(run.identity(), data)), data, lacks, build)
+        identities = [run.identity(), *first_identities(run.identity())]
+        entries = [Entry(store / "runs" / digest(identity, data)) for identity in identities]
+        begun = [entry for entry in entries if entry.folder.exists()]
+        return cls(run, cache, max(begun or entries, key=lambda entry: entry.sealed), data, lacks, build)
 
     @property
     def obstacle(self) -> str:
@@ -61,7 +67,7 @@ class Training:
         about = run.identity() | {"name": run.name, "key": self.entry.folder.name, "crops": crops}
         taught, val = (images_of(self.cache, sample, run.view) for sample in (run.train, run.val))
         train(
-            self.build,
+            partial(checked, self.build),  # by then all that trains is loaded, and nothing is stored
             run.recipe,
             taught,
             val,

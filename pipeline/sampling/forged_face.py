@@ -2,34 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..errors import VideoError
-from ..video.picture import scaling
-from ..video.selection import Selection
-from ..video.source import Source
-
 Centres = list[tuple[int, float, float]]  # frame, and x and y from the middle of the picture
-MASK_STRIDE = 10
-MASK_SHRINK = 8
-
-
-def mask_centres(path: Path) -> Centres | None:
-    """Where a mask video is lit. Face2Face crops its frames about their middle, so count from there."""
-    centres = []
-    try:
-        for number, picture in Source(path).open().pictures(Selection(MASK_STRIDE)):
-            size = (picture.width // MASK_SHRINK, picture.height // MASK_SHRINK)
-            lit = picture.warp(scaling(1 / MASK_SHRINK, 1 / MASK_SHRINK), size).max(axis=2) > 16
-            if lit.any():
-                y, x = (np.argwhere(lit).mean(axis=0) + 0.5) * MASK_SHRINK
-                centres.append((number, x - picture.width / 2, y - picture.height / 2))
-    except VideoError:
-        return None
-    return centres
 
 
 def single_faces(index: pd.DataFrame) -> pd.Series:

@@ -67,6 +67,12 @@ class Parts:
     def trust(self, part: Path) -> None:
         self.checked[_stamp(part)] = True
 
+    def take(self, part: Path, source: "Parts") -> None:
+        """Move another folder's part here."""
+        if _stamp(part) in source.checked:
+            self.trust(part)
+        part.replace(self.folder / part.name)
+
     def damaged(self, quick: bool) -> list[DamageError]:
         """`quick` reads only the parts whose size or time changed since they were last found whole."""
         parts = [part for part in self if not (quick and _stamp(part) in self.checked)]

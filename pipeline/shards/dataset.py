@@ -25,7 +25,7 @@ class Dataset:
     @classmethod
     def join(cls, listed: pd.DataFrame, outcomes: pd.DataFrame, crops: pd.DataFrame) -> "Dataset":
         """Give each listed video the outcome and the crops of its `key`. Equal files share theirs."""
-        videos = listed.merge(outcomes, on="key", validate="many_to_one")
+        videos = listed.merge(outcomes.drop(columns="part"), on="key", validate="many_to_one")
         # A file that could be hashed was there, so its disk may have gone away for a while.
         videos.loc[(videos["status"] == "missing") & (videos["hash"] != ""), "status"] = PASSING
         index = videos[videos.columns.intersection(INHERITED)].merge(crops, on="key")

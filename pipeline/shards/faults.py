@@ -12,9 +12,12 @@ NOT_FAILURES = ("ok", "no_face", "missing")
 FEWEST = 20  # a share is taken of at least this many videos, so that one bad file stops no tiny dataset
 
 
-def ask_for_retry(store: Path, dataset: str) -> None:
-    """Renew the token that the plans of `align` and `degrade` hold, so that DVC runs them again."""
-    write_text(store / "retry" / dataset, uuid.uuid4().hex)
+def ask_for_retry(store: Path, work: str) -> None:
+    """Renew the token that a stage's plan holds, so that DVC runs it again.
+
+    `work` is a dataset's name for `align` and `degrade`, and has "-masks" after it for `shard`.
+    """
+    write_text(store / "retry" / work, uuid.uuid4().hex)
 
 
 def check_failures(videos: pd.DataFrame, title: str, max_failed: float) -> None:

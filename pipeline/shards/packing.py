@@ -1,6 +1,8 @@
 """Packing spools into a part, and reading back what a part holds."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.metadata import distributions
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +13,12 @@ import pyarrow.parquet as pq
 
 from ..errors import DamageError
 from ..files import digest
+from ..store.steps import exclusions_version
 from .columns import CHECKSUMS, CROP_TYPES, VIEWS
 from .part import checksum, open_part, write_part
 from .spool import read_outcome, read_spans
 
+LIBRARIES = ("av", "opencv-python-headless", "onnxruntime")  # whose versions may change a pixel
 CONTENTS = pa.schema(
     {
         "key": pa.string(),
@@ -28,7 +32,7 @@ CONTENTS = pa.schema(
 
 
 def pack(spools: Sequence[Path], folder: Path, edition: str) -> Path:
-    """Move the spools, each named by its key, into one new part."""
+    """Move the spools, each named by its key, into one new part. `edition` makes its bytes differ."""
     outcomes = [read_outcome(spool) for spool in spools]
     for crop in (crop for outcome in outcomes for crop in outcome.crops):
         crop["images"] = dict.fromkeys(VIEWS, (0, 0, 0)) | crop["images"]
@@ -50,11 +54,17 @@ def pack(spools: Sequence[Path], folder: Path, edition: str) -> Path:
         {view: [length for video in spans[view] for _, length, _ in video] for view in VIEWS},
         {view: images(view) for view in VIEWS},
         contents.getvalue().to_pybytes(),
-        edition,
+        {"edition": edition, "exclusions": str(exclusions_version()), "libraries": _libraries()},
     )
     for spool in spools:
         spool.unlink()
     return part
+
+
+@cache
+def _libraries() -> str:
+    found = (library for name in LIBRARIES for library in distributions(name=name))
+    return ", ".join(dict.fromkeys(f"{library.name} {library.version}" for library in found))
 
 
 def read_contents(part: Path, columns: list[str] | None = None) -> pa.Table:
@@ -72,4 +82,4 @@ def unnest(contents: pa.Table, shard: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     crops = pa.Table.from_struct_array(nested.flatten()).to_pandas()
     crops.insert(0, "key", contents["key"].take(pc.list_parent_indices(nested)).to_pandas())
     videos = contents.drop_columns("crops").to_pandas().assign(crops=nested.value_lengths().to_numpy())
-    return videos, crops.assign(shard=shard, row=np.arange(len(crops), dtype=np.int32))
+    return videos.assign(part=shard), crops.assign(shard=shard, row=np.arange(len(crops), dtype=np.int32))

@@ -41,18 +41,18 @@ def write_part(
     lengths: Mapping[str, Sequence[int]],
     images: Mapping[str, Iterable[bytes]],
     contents: bytes,
-    edition: str = "",
+    attributes: Mapping[str, str] | None = None,
 ) -> None:
     """Write each view from the lengths of its rows and their TIFF files.
 
-    `contents` says what the rows are, and is stored as it is. `edition` only makes the file's bytes differ.
+    `contents` says what the rows are, and is stored as it is.
     """
     with atomic(path) as temporary, temporary.open("w+b") as disk:
         with h5py.File(disk, "w") as file:  # given a path, HDF5 crashes the process when the disk fills
             # Text of fixed length needs no heap, damage to which can hang HDF5.
-            file.attrs["format"] = np.bytes_(format_tag("shard"))
-            if edition:
-                file.attrs["edition"] = np.bytes_(edition)
+            for name, text in {"format": format_tag("shard"), **(attributes or {})}.items():
+                if text:
+                    file.attrs[name] = np.bytes_(text)
             file["contents"] = np.frombuffer(contents, np.uint8)
             file["contents"].attrs["crc"] = checksum(contents)
             for view, sizes in lengths.items():
@@ -92,6 +92,12 @@ def open_part(path: Path) -> Iterator[h5py.File]:
         raise DamageError(path, str(error)) from error
     except (LookupError, ValueError, TypeError, RuntimeError, AttributeError, MemoryError) as error:
         raise DamageError(path, str(error)) from error
+
+
+def read_attribute(path: Path, name: str) -> str:
+    """Empty if the part lacks it."""
+    with open_part(path) as file:
+        return bytes(file.attrs.get(name, b"")).decode(errors="replace")
 
 
 def views_of(file: h5py.File) -> list[str]:

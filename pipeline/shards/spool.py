@@ -14,6 +14,7 @@ import numpy as np
 
 from ..errors import PASSING, DamageError, InputError, VideoError
 from ..files import atomic, scratch
+from ..store.edits import check_loaded_code
 from .part import checksum, encode_image
 
 Span = tuple[int, int, int]  # where an image starts in the spool, its length and its CRC-32
@@ -67,6 +68,7 @@ def run_job(job: Job, path: Path) -> Outcome | None:
                 outcome = job.run(Spool(file))
             except VideoError as error:
                 outcome = Outcome(error.status, error.reason)
+            check_loaded_code()
             description = json.dumps(vars(outcome)).encode()
             file.write(description + FOOTER.pack(len(description), checksum(description)))
     except InputError:

@@ -1,43 +1,58 @@
 """Finished videos by key, so that no video is worked on twice."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from ..console import progress, say
 from ..errors import PASSING, DamageError
 from ..files import sweep
+from ..store.locks import file_lock
+from ..store.steps import exclusions_version
 from ..workers import Lost, Pool
 from .damage import Parts
 from .packing import CONTENTS, pack, read_contents, unnest
+from .part import read_attribute
 from .space import require_space
 from .spool import Job, Outcome, check_spool, run_job
 
 PART_BYTES = 2**30
+PULLED = "pulled"  # stands in the store where a recipe's hash would
+
+
+class Packed(NamedTuple):
+    part: Path
+    status: str
 
 
 class CropStore:
-    """A folder of parts that never change, and of the spools that wait for the next one."""
+    """A folder of parts that never change, and of the spools that wait for the next one.
 
-    def __init__(self, folder: Path, part_bytes: int = PART_BYTES) -> None:
+    Parts that came with `dvc pull` wait in the folder `pulled` until a job asks for one of their videos.
+    """
+
+    def __init__(self, folder: Path, part_bytes: int = PART_BYTES, pulled: Path | None = None) -> None:
         self.folder = folder
         self.part_bytes = part_bytes
+        self.pulled = pulled if pulled and pulled.exists() else None
         self.spools = folder / ".spools"
 
     def complete(self, jobs: Iterable[Job], title: str, pool: Pool) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Run the jobs that are not finished. Returns all their videos and crops, by `key`."""
+        """Run the jobs that are not finished. Returns their videos, each with its `part`, and their crops."""
         by_key = {job.key: job for job in jobs}
         with self.alone():
             parts = Parts(self.folder)
+            self._take_pulled(by_key, parts)
             for error in parts.damaged(quick=True):
                 say(f"{error.finding} {parts.set_aside(error.path)}")
-            packed = {key for part in parts for key in read_contents(part, ["key"])["key"].to_pylist()}
+            packed = _packed(parts)
             # Long videos go first, so that no worker is left with one at the end.
             todo = sorted(
                 (job for job in by_key.values() if job.key not in packed), key=lambda j: (-j.work, j.key)
@@ -49,13 +64,21 @@ class CropStore:
                 faults = self._run_and_pack(todo, fresh, title, pool, parts)
             finally:
                 sweep(self.spools)  # of workers that crashed or were stopped
-            return _collect(parts, set(by_key), faults)
+            if todo:
+                packed = _packed(parts)
+            return _collect({key: packed[key].part for key in by_key.keys() - faults}, faults)
+
+    def statuses(self) -> dict[str, str]:
+        """Of the finished videos, by key. Changes nothing."""
+        packed = _packed([*Parts(self.folder), *(Parts(self.pulled) if self.pulled else ())])
+        spooled = {spool.name: "ok" for spool in self.spools.glob("[!.]*")}
+        return spooled | {key: status for key, (_, status) in packed.items()}
 
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Keep other runs out. Whatever changes the folder holds this."""
         self.spools.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / ".lock")
+        lock = file_lock(self.folder / ".lock")
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -68,7 +91,14 @@ class CropStore:
         finally:
             lock.release()
 
-    def _spooled(self, packed: set[str]) -> set[str]:
+    def _take_pulled(self, keys: Iterable[str], parts: Parts) -> None:
+        if self.pulled:
+            with CropStore(self.pulled).alone():
+                waiting = _packed(pulled := Parts(self.pulled))
+                for part in {waiting[key].part for key in (waiting.keys() & keys) - _packed(parts).keys()}:
+                    parts.take(part, pulled)
+
+    def _spooled(self, packed: Collection[str]) -> set[str]:
         """The keys that an earlier run left whole spools for."""
         for spool in list(self.spools.glob("[!.]*")):
             try:
@@ -88,7 +118,7 @@ class CropStore:
         waiting, running = deque(job.key for job in jobs), {job.key for job in fresh}
         faults: dict[str, Outcome] = {}
         batch: list[Path] = []
-        size = 0
+        size, edition = 0, parts.edition + (Parts(self.pulled).edition if self.pulled else "")
         with (
             progress(f"{title}: {len(fresh):,} videos", sum(job.work for job in fresh)) as advance,
             closing(pool.run([partial(run_job, job, self.spools / job.key) for job in fresh])) as results,
@@ -105,14 +135,38 @@ class CropStore:
                     batch.append(self.spools / key)
                     size += batch[-1].stat().st_size
                 if batch and (size >= self.part_bytes or not waiting):
-                    parts.trust(pack(batch, self.folder, parts.edition))
+                    parts.trust(pack(batch, self.folder, edition))
                     batch, size = [], 0
             deque(results, maxlen=0)  # lets joblib finish
         return faults
 
 
-def _collect(parts: Parts, keys: set[str], faults: dict[str, Outcome]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _packed(parts: Iterable[Path]) -> dict[str, Packed]:
+    """By key. A video that an earlier release excluded is left out if this one can use more."""
+    found: dict[str, Packed] = {}
+    for part in parts:
+        with suppress(DamageError):  # its videos are cropped again
+            videos = read_contents(part, ["key", "status"]).to_pydict()
+            retried = set(videos["status"]) != {"ok"} and _exclusions_outdated(part)
+            for key, status in zip(videos["key"], videos["status"], strict=True):
+                if status == "ok" or not retried:
+                    found.setdefault(key, Packed(part, status))
+    return found
+
+
+def _exclusions_outdated(part: Path) -> bool:
+    return int(read_attribute(part, "exclusions") or 1) < exclusions_version()
+
+
+def _collect(homes: dict[str, Path], faults: dict[str, Outcome]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`homes` says which part each video is taken from, as several may hold it."""
     failed = pa.Table.from_pylist([{"key": key, **vars(fault)} for key, fault in faults.items()], CONTENTS)
-    tables = [unnest(failed, ""), *(unnest(read_contents(part), part.name) for part in parts)]
+    by_part = defaultdict(list)
+    for key, part in homes.items():
+        by_part[part].append(key)
+    tables = [unnest(failed, "")]
+    for part, keys in sorted(by_part.items()):
+        videos, crops = unnest(read_contents(part), part.name)
+        tables.append((videos[videos["key"].isin(keys)], crops[crops["key"].isin(keys)]))
     videos, crops = (pd.concat(column, ignore_index=True) for column in zip(*tables, strict=True))
-    return videos[videos["key"].isin(keys)], crops[crops["key"].isin(keys)]
+    return videos, crops

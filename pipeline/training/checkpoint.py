@@ -1,5 +1,6 @@
 """Everything needed to continue a run, in one file that is replaced whole."""
 
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +24,18 @@ class Position:
     curves: list[dict[str, float]] = field(default_factory=list)
     best_epoch: int = 0
     best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+
+def require_room(path: Path, state: dict[str, Tensor], weights: dict[str, Tensor], snapshots: int) -> None:
+    """Raise unless the checkpoint fits twice, as it must to be replaced, beside the snapshots."""
+    state_bytes, weight_bytes = (sum(tensor.nbytes for tensor in each.values()) for each in (state, weights))
+    needed = (1 if path.exists() else 2) * (state_bytes + weight_bytes) + snapshots * weight_bytes
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if needed > (free := shutil.disk_usage(path.parent).free):
+        raise InputError(
+            f"This run needs {needed / 1e6:,.1f} MB for its checkpoints and weights, and the disk of "
+            f"{path.parent} has {free / 1e6:,.1f} MB free. Free some space: see `fakeline prune`."
+        )
 
 
 def save_checkpoint(path: Path, position: Position, state: dict[str, Tensor]) -> None:

@@ -9,13 +9,15 @@ from pydantic import (
     Field,
     NonNegativeFloat,
     PositiveFloat,
-    PositiveInt,
     model_validator,
 )
 
 from ..degradation.strengths import KINDS
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Epochs = Annotated[int, Field(ge=1, le=10_000)]
+BatchSize = Annotated[int, Field(ge=1, le=65_536)]
+Images = Annotated[int, Field(ge=1, le=100_000_000)]
 BelowOne = Annotated[float, Field(ge=0, lt=1)]
 Quality = Annotated[int, Field(ge=KINDS["jpeg"].lowest, le=KINDS["jpeg"].highest)]
 
@@ -23,10 +25,10 @@ Quality = Annotated[int, Field(ge=KINDS["jpeg"].lowest, le=KINDS["jpeg"].highest
 class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    epochs: PositiveInt
-    batch_size: PositiveInt
-    accumulate: PositiveInt = 1  # batches per optimiser step
-    images_per_epoch: PositiveInt | None = None  # None: as many as there are rows
+    epochs: Epochs
+    batch_size: BatchSize
+    accumulate: int = Field(default=1, ge=1, le=1024)  # batches per optimiser step
+    images_per_epoch: Images | None = None  # None: as many as there are rows
     balanced: bool = False  # real and fake alternate within every batch
 
     optimiser: Literal["adam", "adamw", "sgd"] = "adam"
@@ -43,7 +45,7 @@ class Recipe(BaseModel):
     schedule: Literal["constant", "step", "linear", "cosine", "plateau"] = "constant"
     warmup_share: BelowOne = 0.0
     rate_factor: Share = 0.0  # step, plateau: each drop multiplies by it; linear, cosine: they end at it
-    rate_stages: PositiveInt = 1  # step: the run's equal parts
+    rate_stages: Epochs = 1  # step: the run's equal parts
     patience_share: Share = 0.1  # plateau: how long validation loss may stall
     snapshot_shares: tuple[Share, ...] = ()  # also keep the weights at these points, as epoch_N.safetensors
 

@@ -1,7 +1,5 @@
 """What differs between classifiers and box detectors: targets, loss and the measure of a good epoch."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -13,16 +11,15 @@ from ..evaluation.predict import Predictor, finds_boxes
 from ..evaluation.ranking import auc
 from ..shards.columns import SCENE_SIZE
 from .augment import distort, flip, translate
+from .chance import box_detector_at_chance, classifier_at_chance
 from .mosaic import rearrange
 from .recipe import Recipe
 from .samples import Samples
 
-CHANCE_LOSS = 0.98  # of the loss of always answering the share of fakes
-CHANCE_AUC, RANKING_AUC = 0.55, 0.7
-
 
 class Classification:
     terms: tuple[str, ...] = ("loss",)
+    at_chance = staticmethod(classifier_at_chance)
     selected_by = "val_auc"
 
     def __init__(self, recipe: Recipe) -> None:
@@ -50,19 +47,10 @@ class Classification:
         loss = np.logaddexp(0, np.where(samples.labels, -logits, logits)).mean()
         return {"val_loss": float(loss), "val_auc": auc(samples.labels, logits)}
 
-    def at_chance(self, curves: list[dict[str, float]], fake_share: float) -> str:
-        """The evidence that these epochs taught nothing, or an empty text."""
-        guess = -fake_share * math.log(fake_share) - (1 - fake_share) * math.log(1 - fake_share)
-        lowest = min(row["train_loss"] for row in curves)
-        # A short run can rank well before its mean loss has moved.
-        ranks = any(row.get("val_auc", 0.5) > RANKING_AUC for row in curves)
-        if lowest < CHANCE_LOSS * guess or ranks:
-            return ""
-        return f"its lowest training loss is {lowest:.3f}, and guessing gives {guess:.3f}"
-
 
 class Detection:
     terms: tuple[str, ...] = ("loss", "box", "class", "dfl")
+    at_chance = staticmethod(box_detector_at_chance)
     selected_by = "val_map"
 
     def __init__(self, recipe: Recipe) -> None:
@@ -98,11 +86,6 @@ class Detection:
             "val_map50": average.at_50,
             "val_auc": auc(samples.labels, predictor.logits(samples)),
         } | {f"val_{name}": value for name, value in point._asdict().items()}
-
-    def at_chance(self, curves: list[dict[str, float]], fake_share: float) -> str:
-        """Finding faces lowers the loss and raises mAP, so only the AUC shows whether it can judge them."""
-        best = max((row["val_auc"] for row in curves if "val_auc" in row), default=1)
-        return "" if best > CHANCE_AUC else f"its best validation AUC is {best:.3f}, and guessing gives 0.5"
 
     def _mean_loss(self, predictor: Predictor, samples: Samples) -> float:
         targets, total = torch.from_numpy(self.targets(samples)).to(predictor.runtime.device), 0.0

@@ -20,7 +20,7 @@ from ..errors import Diverged, InputError
 from ..evaluation.predict import Predictor
 from ..files import digest, write_json, write_text
 from .augment import jpeg_qualities
-from .checkpoint import load_checkpoint, save_checkpoint
+from .checkpoint import load_checkpoint, require_room, save_checkpoint
 from .hardware import AUTOMATIC, Hardware
 from .learner import Learner
 from .loader import Loader
@@ -95,6 +95,9 @@ class Run:
             self.recipe.model_dump(), seed, about, samples.fingerprint(), val.fingerprint()
         )
         self.position, state = load_checkpoint(self.checkpoint, identity)
+        require_room(
+            self.checkpoint, learner.state(), learner.kept.state_dict(), len(self.recipe.snapshot_shares)
+        )
         if state:
             learner.restore(state)
             say(f"{self.title}: continuing from step {self.position.step:,} of {self.steps:,}.")

@@ -1,23 +1,20 @@
 """The videos that a dataset's plans crop, and which of them the store holds."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..errors import DamageError
-from ..extraction.crop import CropSettings
-from ..extraction.proposal import sources_of
+from ..extraction.crop import CropJob, CropSettings
+from ..extraction.proposal import known_counts, sources_of
 from ..extraction.qualities import high_quality, inputs_of
 from ..extraction.variants import VariantMaker
 from ..plan.stages import Plan
-from ..shards.damage import Parts
-from ..shards.dataset import SHARDS, Dataset
-from ..shards.packing import read_contents
+from ..shards.dataset import Dataset
 from ..shards.spool import Job
+from ..shards.store import CropStore
 from ..workers import Lost, Pool
 
 SAMPLED = 12  # videos whose frames are counted, to stand for all
@@ -27,18 +24,18 @@ SAMPLED = 12  # videos whose frames are counted, to stand for all
 class DryMaker(VariantMaker):
     """Finds each video's key and folder as the stages do, and crops nothing."""
 
-    def complete(self, variant: str, videos: pd.DataFrame, jobs: Sequence[Job], recipe: object) -> Dataset:
-        folder = self.folder_of(recipe) / SHARDS
+    def complete(self, variant: str, videos: pd.DataFrame, jobs: Sequence[Job], store: CropStore) -> Dataset:
         keys = pd.Series([job.key for job in jobs], videos.index, "str")
-        statuses = _statuses(folder)
+        statuses = store.statuses()
         listed = videos.assign(
             variant=variant,
             key=keys,
-            folder=str(folder),
+            folder=str(store.folder),
             expected=np.array([job.expected_bytes for job in jobs], np.int64),
             todo=~keys.isin(list(statuses)) & (videos["bytes"] > 0),
             status=[statuses.get(key, "ok") for key in keys],
             crops=videos["chosen"],
+            cropped=np.array([isinstance(job, CropJob) for job in jobs], bool),
         )
         return Dataset(listed, listed[["key"]].assign(shard=""))
 
@@ -77,11 +74,7 @@ def typical_frames(catalog: pd.DataFrame, root: Path, pool: Pool) -> int:
     return round(np.mean([count for count in counts if count and not isinstance(count, Lost)] or [0]))
 
 
-def _statuses(folder: Path) -> dict[str, str]:
-    """Of the finished videos, by key."""
-    statuses = {spool.name: "ok" for spool in folder.glob(".spools/[!.]*")}
-    for part in Parts(folder):
-        with suppress(DamageError):  # its videos are cropped again
-            contents = read_contents(part, ["key", "status"])
-            statuses |= zip(contents["key"].to_pylist(), contents["status"].to_pylist(), strict=True)
-    return statuses
+def remembered_frames(catalog: pd.DataFrame, store: Path) -> int:
+    """The same for videos that are not on this machine."""
+    counts = catalog["hash"].map(known_counts(store).values).dropna()
+    return round(counts.mean()) if len(counts) else 0

@@ -25,9 +25,13 @@ def freed(paths: Iterable[Path]) -> int:
     return sum({inode(i): i.st_size for i in infos if links[inode(i)] == i.st_nlink}.values())
 
 
-def _stats(paths: Iterable[Path]) -> Iterator[os.stat_result]:
+def files_under(*paths: Path) -> Iterator[Path]:
     for path in paths:
         inside = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
-        for file in inside if path.is_dir() else [path]:
-            with suppress(FileNotFoundError):  # a stage may be running
-                yield file.lstat()
+        yield from inside if path.is_dir() else [path]
+
+
+def _stats(paths: Iterable[Path]) -> Iterator[os.stat_result]:
+    for file in files_under(*paths):
+        with suppress(FileNotFoundError):  # a stage may be running
+            yield file.stat()

@@ -10,6 +10,7 @@ import psutil
 
 from ..console import say
 from ..errors import InputError
+from ..extraction.variants import failed_before
 from ..files import digest
 from ..gpus import find_device
 from ..memo import Memo
@@ -17,8 +18,9 @@ from ..plan.networks import Networks
 from ..plan.profiles import PROFILES
 from ..runs.devices import NO_GPU, usable_gpus
 from ..runs.work import STAGES, Run
+from ..store.locks import has_flock
+from .dvc_config import dvc_cache, fit_to_machine
 from .forecast import Forecast
-from .lock import check_locks
 from .rates import Rates
 from .states import State
 from .text import counted, size
@@ -86,13 +88,20 @@ class Doctor:
         self.chosen_device: str | None = None  # None until the device has passed its check
 
     def locks(self) -> Results:
-        check_locks(self.workspace.store)
-        yield "ok", f"They work in {self.workspace.store}."
+        store = self.workspace.store
+        kind = (
+            "work in" if has_flock(store) else "are files that their holders renew, as there is no flock in"
+        )
+        yield "ok", f"They {kind} {store}."
+        for change in fit_to_machine(self.workspace.home):
+            yield "warning", change
 
     def datasets(self) -> Results:
         """Listing a dataset fetches the split files that it lacks."""
         for name, inventory in self.forecast.inventories.items():
-            if inventory:
+            if name in self.workspace.from_shards:
+                yield self._from_shards(name)
+            elif inventory:
                 yield (
                     "ok",
                     f"{name} has {counted(inventory.videos['id'].nunique(), 'video')}, and its splits.",
@@ -130,7 +139,9 @@ class Doctor:
 
     def face_detector(self) -> Results:
         detector = self.workspace.face_detector
-        if self.thorough or (detector.name != "mtcnn" and self._unfinished("align", "degrade")):
+        if set(self.forecast.inventories) <= set(self.workspace.from_shards):
+            yield "ok", "Not needed."
+        elif self.thorough or (detector.name != "mtcnn" and self._unfinished("align", "degrade")):
             detector.load()
             yield "ok", f"{detector.name} loads."
 
@@ -141,7 +152,7 @@ class Doctor:
         needed = {(run.model, run.options.get("backbone")): run for run in runs if self._to_train(run)}
         for run in needed.values():
             try:
-                networks.builder(run.model, run.options)()
+                networks.builder(run)()
                 yield "ok", f"The pretrained weights of {run.model} load."
             except InputError as error:
                 yield "error", str(error)
@@ -159,6 +170,19 @@ class Doctor:
             if needed <= free
             else ("warning", f"{text} See `fakeline prune`, or take fewer frames.")
         )
+        if (cache := dvc_cache(self.workspace.home)).exists() and cache.stat().st_dev != store.stat().st_dev:
+            twice = f"DVC's cache, {cache}, is on another disk than the store, so all is stored twice."
+            yield "warning", f"{twice} `fakeline move-store DIR` keeps them together."
+
+    def _from_shards(self, name: str) -> tuple[Level, str]:
+        if (videos := self.forecast.videos.get(name)) is not None:
+            failed = videos["key"].isin(failed_before(self.workspace.store).values.keys())
+            if needed := (videos["todo"] & videos["cropped"] & ~failed).sum():
+                return "error", (
+                    f"The settings need crops of {counted(needed, 'video')} that the shards of {name} lack, "
+                    f"and {self.workspace.roots[name]} has no videos. Crop where they are, and pull again."
+                )
+        return "ok", f"{name} has its shards here, and not its videos."
 
     def _unfinished(self, *kinds: str) -> list[str]:
         return [

@@ -18,7 +18,7 @@ from ..runs.training import Training
 from ..runs.work import Evaluation, Run, Sample
 from ..sampling.rule import Rule
 from ..workers import Pool
-from .crops import DryMaker, planned_videos, typical_frames
+from .crops import DryMaker, planned_videos, remembered_frames, typical_frames
 from .listing import Inventory, take_inventory
 from .record import Record
 from .samples import draw_ahead, expected_rows
@@ -113,7 +113,10 @@ class Forecast:
         workspace, plans = self.workspace, {stage: self.plan(f"{stage}/{name}") for stage in DATASET_STAGES}
         with Pool(1, workspace.settings.hardware.stall_seconds) as pool:
             root = base_folder(workspace.roots[name])
-            frames = inventory.assumed_frames or typical_frames(inventory.videos, root, pool)
+            if workspace.sources[name].from_shards:
+                frames = remembered_frames(inventory.videos, workspace.store)
+            else:
+                frames = inventory.assumed_frames or typical_frames(inventory.videos, root, pool)
             maker = DryMaker(name, workspace.store, self.scratch, pool)
             return planned_videos(maker, plans, inventory.videos, self.crop_settings(plans["align"]), frames)
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..datasets import adapter_of, base_folder, check_root
+from ..datasets import base_folder
 from ..datasets.adapter import Listing
-from ..datasets.catalog import build_catalog, draw_splits
+from ..datasets.catalog import draw_splits
 from ..datasets.hashing import file_stamp
 from ..datasets.record import Video
 from ..datasets.walk import walk
@@ -32,28 +32,32 @@ class Inventory:
 
 def take_inventory(workspace: Workspace, name: str) -> Inventory | None:
     """None for synthetic videos that are not made yet."""
-    root, store, splits = workspace.roots[name], workspace.store, workspace.settings.splits
+    source, root, store = workspace.sources[name], workspace.roots[name], workspace.store
+    if source.from_shards and (
+        not workspace.synthetic or source.remembered.about["splits"] == source.settings["splits"]
+    ):
+        return Inventory(source.catalog().videos)
     if workspace.synthetic and not root.exists():
         return None
-    check_root(name, root)
+    source.check()
     base, known = base_folder(root), Memo(store / f"hashes-{name}.jsonl")
     if name == "wilddeepfake" and not workspace.synthetic and _has_unread_sequences(root, store):
         listing = _published_wilddeepfake()
-        videos = _table(listing, [""] * len(listing.videos), [1] * len(listing.videos), splits.given())
+        videos = _table(listing, [""] * len(listing.videos), [1] * len(listing.videos), source.shares)
         return Inventory(videos, len(videos), WILD_FRAMES)
 
-    listing = adapter_of(name).read(root, store)
+    listing = source.listing()
     paths = {
         path for video in listing.videos if video.kind != "sequence" for path in (video.path, video.mask)
     }
     stamps = {path: stamp for path in paths - {""} if (stamp := _readable_stamp(base / path))}
     unhashed = [size for key, size in stamps.values() if key not in known]
     if sum(unhashed) <= FEW_BYTES:
-        return Inventory(build_catalog(name, root, store, listing, **splits.given()).videos)
+        return Inventory(source.catalog(listing).videos)
     contents = {path: (known.values.get(key, ""), size) for path, (key, size) in stamps.items()}
     found = [listing.contents.get(video.id) or contents.get(video.path, ("", 0)) for video in listing.videos]
     hashes, sizes = zip(*found, strict=True)
-    return Inventory(_table(listing, list(hashes), list(sizes), splits.given()), len(unhashed))
+    return Inventory(_table(listing, list(hashes), list(sizes), source.shares), len(unhashed))
 
 
 def _readable_stamp(path: Path) -> tuple[str, int] | None:

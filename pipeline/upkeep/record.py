@@ -2,14 +2,16 @@
 
 import hashlib
 import json
-from configparser import ConfigParser
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
 from ruamel.yaml import YAML, YAMLError
 
 from ..errors import InputError
+from .dvc_config import dvc_cache
 
 FOLDER = ".dir"  # ends the hash of a folder, under which the cache holds a list of its files
 
@@ -24,11 +26,7 @@ class Record:
         """The workspace's dvc.lock, or the `text` of another version of it."""
         if text is None:
             text = (home / "dvc.lock").read_text() if (home / "dvc.lock").exists() else ""
-        try:
-            stages = (YAML(typ="safe", pure=True).load(text) or {}).get("stages", {})
-        except YAMLError as error:
-            raise InputError(f"dvc.lock cannot be read: {error}") from None
-        return cls({name.replace("@", "/"): stage for name, stage in stages.items()}, _objects(home))
+        return cls(_stages(text), dvc_cache(home) / "files" / "md5")
 
     def inputs(self, stage: str) -> dict[str, str]:
         """Hashes by path."""
@@ -47,6 +45,15 @@ class Record:
         listed = json.loads(self.cached(md5).read_bytes())
         return {f"{output}/{entry['relpath']}": entry["md5"] for entry in listed}
 
+    def all_files(self) -> dict[str, str]:
+        """Of the outputs that the cache can list."""
+        files: dict[str, str] = {}
+        for stage in self.stages:
+            for output, md5 in self.outputs(stage).items():
+                with suppress(OSError, ValueError):
+                    files |= self.files(output, md5)
+        return files
+
 
 def md5_of(path: Path) -> str:
     """As DVC hashes a file or a folder."""
@@ -58,8 +65,10 @@ def md5_of(path: Path) -> str:
     return hashlib.md5(json.dumps(listed).encode()).hexdigest() + FOLDER
 
 
-def _objects(home: Path) -> Path:
-    config = ConfigParser(interpolation=None)
-    config.read([home / ".dvc" / name for name in ("config", "config.local")])
-    cache = Path(config.get("cache", "dir", fallback="cache").strip("\"'")).expanduser()
-    return home / ".dvc" / cache / "files" / "md5"
+@lru_cache(maxsize=1)
+def _stages(text: str) -> dict[str, Any]:
+    try:
+        stages = (YAML(typ="safe", pure=True).load(text) or {}).get("stages", {})
+    except YAMLError as error:
+        raise InputError(f"dvc.lock cannot be read: {error}") from None
+    return {name.replace("@", "/"): stage for name, stage in stages.items()}

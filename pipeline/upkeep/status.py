@@ -7,10 +7,11 @@ from pathlib import Path
 from ..errors import InputError
 from ..parquet import read_table
 from ..runs.work import NOT_TRAINED
+from ..store.locks import in_use
 from .disk import taken
 from .forecast import Forecast
-from .lock import in_use
 from .rates import Rates
+from .reasons import retraining_lines
 from .record import Record
 from .states import State
 from .text import columns, counted, duration, size
@@ -34,10 +35,11 @@ def status_lines(forecast: Forecast) -> list[str]:
     data = "SYNTHETIC DATA" if workspace.synthetic else ", ".join(workspace.roots)
     lines = [
         f"Profile {workspace.profile}, on {data}." + " A stage is running." * in_use(workspace.store),
+        *filter(None, [workspace.shards_notice]),
         "",
     ]
     lines += [*columns(rows, "<<<><>>"[: len(rows[0])]), *_idle(forecast), ""]
-    lines += [*_exclusions(forecast), *_totals(forecast, list(works.values()))]
+    lines += [*retraining_lines(forecast), *_exclusions(forecast), *_totals(forecast, list(works.values()))]
     return lines + [f"  {note}" for note in dict.fromkeys(n for work in works.values() for n in work.notes)]
 
 
@@ -88,7 +90,7 @@ def _exclusions(forecast: Forecast) -> list[str]:
 def _totals(forecast: Forecast, works: list[Work]) -> list[str]:
     home, store = forecast.workspace.home, forecast.workspace.store
     free, needed = shutil.disk_usage(store).free, sum(work.bytes for work in works)
-    whole = taken(forecast.cache, home / "results", Record.read(home, "").objects)
+    whole = taken(forecast.cache, store, home / "results", Record.read(home, "").objects)
     lines = [
         f"On disk: {size(whole)} with DVC's cache, {size(taken(store))} in the store. Free: {size(free)}."
     ]

@@ -5,21 +5,23 @@ from pathlib import Path
 
 from ..console import progress
 from ..errors import InputError
+from ..memo import Memo
 from ..runs.entry import Entry
 from ..shards.dataset import SHARDS
 from ..shards.verify import check_folder, check_store
+from ..store.place import store_of
 from .disk import Inode, inode
 from .prune import set_aside
 from .record import FOLDER, Record, md5_of
 from .states import recorded_hashes
 
 ALWAYS_REMADE = ("plan", "catalog")
-IN_GIT = "results/metrics.json"
+IN_GIT = "results/"
 
 
 def check_workspace(home: Path, repair: bool) -> list[str]:
     """A sentence for each problem. For `repair`, the caller has the store alone."""
-    store, record = home / "cache" / "store", Record.read(home)
+    store, record = store_of(home), Record.read(home)
     problems = check_store(store, repair=repair)
     # Outputs link to these parts, which need not be read twice.
     whole = set() if problems else {inode(part.stat()) for part in store.glob(f"crops/*/*/{SHARDS}/*.h5")}
@@ -32,6 +34,24 @@ def check_workspace(home: Path, repair: bool) -> list[str]:
         *_checkpoints(store, repair),
         *_outputs(home, record, whole, repair),
     ]
+
+
+def drop_altered_copies(folder: Path, store: Path) -> Iterator[str]:
+    """An edit of an output in place alters DVC's cache through the link, and DVC would put it back.
+
+    Reads each file once, and again only when its size or time changes. `check_store` sees to the parts.
+    """
+    record, whole = Record.read(folder), Memo(store / "outputs.jsonl")
+    for path, md5 in record.all_files().items():
+        if not path.endswith(".h5") and (copy := record.cached(md5)).is_file():
+            stamp = f"{md5} {copy.stat().st_size} {copy.stat().st_mtime_ns}"
+            if stamp in whole:
+                continue
+            if md5_of(copy) == md5:
+                whole[stamp] = True
+            else:
+                copy.unlink()
+                yield f"{path} is not as its stage wrote it, and will be made again."
 
 
 def _entries(store: Path, repair: bool) -> Iterator[str]:
@@ -109,4 +129,6 @@ def _recorded(home: Path, record: Record) -> Iterator[tuple[str, str, bool]]:
     for stage in record.stages:
         inputs = record.inputs(stage).items()
         settled = stage not in ALWAYS_REMADE and all(hashes.get(path) == md5 for path, md5 in inputs)
-        yield from ((path, md5, settled) for path, md5 in record.outputs(stage).items() if path != IN_GIT)
+        yield from (
+            (path, md5, settled) for path, md5 in record.outputs(stage).items() if not path.startswith(IN_GIT)
+        )

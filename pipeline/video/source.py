@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ..errors import InputError
+from ..files import file_digest
 from .container import count_packets
 from .decode import AvReader
 from .picture import Picture
@@ -42,6 +43,10 @@ class Source:
 
             return DecordReader(self.path)
         return AvReader(self.path)
+
+    def differs_from(self, sha256: str) -> bool:
+        """Whether a file's content has another hash now. A sequence is not read again."""
+        return bool(sha256) and self.kind != "sequence" and file_digest(self.path) != sha256
 
     def count(self) -> int:
         """The frames that it seems to have, without decoding any."""

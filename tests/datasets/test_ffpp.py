@@ -151,6 +151,4 @@ def test_a_failed_download_says_which_files_to_put_where(root, store, served, ca
         put_json(served, "val.json", [["500", "501"]])
     with pytest.raises(InputError, match=cause) as error:
         catalog("ffpp", put_videos(root), store)
-    assert all(
-        text in str(error.value) for text in (str(root / "splits"), "train.json", "val.json", "test.json")
-    )
+    assert all(text in str(error.value) for text in ("splits.ffpp", "train.json", "val.json", "test.json"))

@@ -127,7 +127,7 @@ def test_a_worker_without_the_shared_folder_is_named(dask, tmp_path):
 
 def test_a_worker_with_other_code_or_without_this_python_is_named(dask, tmp_path, monkeypatch):
     dask.add_worker()
-    monkeypatch.setattr("pipeline.cluster.code_digest", lambda _: "before an edit")
+    monkeypatch.setattr("pipeline.cluster.code_digest", lambda *_: "before an edit")
     with pytest.raises(InputError, match="finds other code"):
         complete(dask, tmp_path, jobs_in(tmp_path, [1]))
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))

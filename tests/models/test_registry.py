@@ -17,15 +17,15 @@ def test_planning_a_run_does_not_import_torch():
     script = """
 import sys, models
 for name in [*models.names(), "resnet18"]:
-    models.code_folders(name), models.view(name), models.miniature(name)
+    models.code_entry(name), models.view(name), models.miniature(name)
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
 
 
 @pytest.mark.parametrize("name", EVERY_NETWORK)
-def test_code_folders_hold_all_of_a_networks_code(name):
-    packages = tuple(f"{folder.replace('/', '.')}." for folder in models.code_folders(name))
+def test_a_network_builds_on_its_own_folder_and_the_common_one(name):
+    packages = tuple(f"{folder.replace('/', '.')}." for folder in ("models/common", models.code_entry(name)))
     assert type(small(name)).__module__.startswith(packages)
     for package in packages:
         for file in ROOT.joinpath(*package.split(".")).glob("*.py"):

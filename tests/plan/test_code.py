@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from pipeline.code import code_digest, code_files
 
 import models
-from pipeline.code import code_digest, code_files
 from pipeline.files import digest
 from tests.plan.planning import plans
 from tests.support import CHECKOUT

@@ -17,7 +17,7 @@ from pipeline.errors import InputError
 from pipeline.evaluation.predict import score_frames
 from pipeline.extraction.crop import CropSettings
 from pipeline.extraction.folder import extract
-from pipeline.extraction.recipe import crop_recipe
+from pipeline.extraction.recipe import crop_recipes
 from pipeline.files import write_json
 from pipeline.prediction import cropping, scoring
 from pipeline.prediction.run import Run
@@ -80,7 +80,7 @@ def trained(tmp_path_factory, videos, retinaface):
     (workspace / "params.yaml").write_text("faces: {weights: faces.pth}\nhardware: {device: cpu, jobs: 1}\n")
     write_json(workspace / "cache" / "plan" / "report.json", {"headline": {"tiny": "tiny-s0"}})
 
-    about = {"model": "tiny", "options": {}, "view": "224", "crops": crop_recipe(settings)}
+    about = {"model": "tiny", "options": {}, "view": "224", "crops": crop_recipes(settings)[0]}
     about |= {"profile": "demo", "synthetic": True}
     run = workspace / "cache" / "train" / "extra" / "tiny-s0"
     recipe = Recipe(

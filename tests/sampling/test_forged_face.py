@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline.sampling.forged_face import mask_centres, masked_faces, single_faces
+from pipeline.sampling.forged_face import masked_faces, single_faces
+from pipeline.sampling.masks import mask_centres
 from pipeline.video.encode import write_video
 
 LEFT, RIGHT = -200, 150  # from the middle of the picture

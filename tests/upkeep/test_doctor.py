@@ -4,10 +4,10 @@ import errno
 import fcntl
 
 import pytest
+from pipeline.upkeep.lock import check_locks
 
 from pipeline.demo.generate import write_demo
 from pipeline.errors import InputError
-from pipeline.upkeep.lock import check_locks
 from tests.stages.workspace import TINY, Workspace, stages_run
 
 

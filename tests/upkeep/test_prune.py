@@ -8,9 +8,9 @@ import subprocess
 import pytest
 
 from pipeline.errors import InputError
+from pipeline.store.locks import alone, in_use, using
 from pipeline.upkeep.claims import Claims
 from pipeline.upkeep.disk import freed, taken
-from pipeline.upkeep.lock import alone, in_use, using
 from pipeline.upkeep.prune import delete, find_leftovers, find_unused
 from tests.datasets.trees import put
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pipeline.upkeep.lock import in_use
+from pipeline.store.locks import in_use
 from tests.stages.workspace import TINY, Workspace, stages_run
 from tests.support import fakeline
 

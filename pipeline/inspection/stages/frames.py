@@ -12,7 +12,7 @@ from ..request import Request
 from ..stored import Data
 from ..tables import rows_of_videos
 
-COLUMNS = ["id", "path", "member", "label", "method", "group", "split", "packets"]
+COLUMNS = ["id", "path", "member", "label", "method", "group", "split", "hash", "packets"]
 SHORT = 0.1  # of the median length
 TRIED = 10  # uncounted files are opened, to learn why
 

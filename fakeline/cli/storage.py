@@ -1,0 +1,39 @@
+"""The commands that say where the videos and the stored work are."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline.console import say
+from pipeline.errors import InputError
+
+from .workspace import enter_workspace, forecast_here
+
+
+def accept_missing(
+    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="Such as ffpp.")],
+) -> None:
+    """Go on without a dataset's videos that are gone. If all are, work from its shards."""
+    with forecast_here(enter_workspace()) as forecast:
+        workspace = forecast.workspace
+        if dataset.lower() not in workspace.settings.roots:
+            raise InputError(f"datasets.{dataset} is not set in params.yaml.")
+        say(workspace.sources[dataset.lower()].accept_missing())
+
+
+def move_store(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder on that disk.")],
+) -> None:
+    """Keep the store and DVC's cache, which hold the crops and the weights, on another disk."""
+    from pipeline.files import refuse_inside
+    from pipeline.store.locks import alone
+    from pipeline.upkeep import moving
+
+    place, home = folder.resolve(), enter_workspace()
+    with forecast_here(home) as forecast, alone(forecast.workspace.store):
+        for root in forecast.workspace.roots.values():
+            if root.is_dir():
+                refuse_inside(place, root)
+        moving.move_store(home, place)
+    say(f"The store and DVC's cache are in {place}. The outputs under cache/ are links to them.")

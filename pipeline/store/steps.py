@@ -1,0 +1,77 @@
+"""How keys name code: by a step's version while its code is as released, and else by its hash too.
+
+`steps.json` holds each version and the released code's hash. `make keys` refreshes it.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..files import read_json
+from .code import PROJECT, code_digest, code_files
+
+RELEASED = Path(__file__).with_name("steps.json")
+# All that these decide is in the keys as values: settings, labels and the hashes of files.
+PLANNING = (
+    "pipeline/datasets/",
+    "pipeline/demo/",
+    "pipeline/papers/",
+    "pipeline/plan/profiles.py",
+    "pipeline/plan/section.py",
+    "pipeline/plan/settings.py",
+)
+FACES = "pipeline/faces/"  # the workspace names a face detector, and only cropping runs it
+
+
+class Step(NamedTuple):
+    entries: tuple[str, ...]
+    without: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> set[Path]:
+        return code_files(*self.entries, without=self.without)
+
+    @property
+    def hash(self) -> str:
+        return code_digest(*self.entries, without=self.without)
+
+
+NETWORKS = ("famdnet", "fmsi", "yolov9_arc", "spectranet", "baselines")  # folders of `models`
+STEPS = {
+    "crop": Step(
+        ("stages/frames.py", "stages/align.py", "stages/degrade.py", "pipeline/extraction/folder.py"),
+        (*PLANNING, "pipeline/degradation/", "pipeline/extraction/degrade.py"),
+    ),
+    "degrade": Step(("stages/degrade.py",), PLANNING),
+    "sample": Step(("stages/shard.py", "stages/resample.py"), (*PLANNING, FACES)),
+    "train": Step(("stages/train.py",), (*PLANNING, FACES)),
+    "score": Step(("stages/evaluate.py",), (*PLANNING, FACES)),
+    "demo": Step(("pipeline/demo/generate.py",)),
+} | {name: Step((f"models/{name}",)) for name in NETWORKS}
+
+
+@cache
+def released() -> dict[str, dict[str, Any]]:
+    return read_json(RELEASED)
+
+
+@cache
+def step_key(name: str) -> str:
+    """Such as "2", or "2+5be1c0d2a3f4" once the code has been edited."""
+    step, found = released()[name], STEPS[name].hash
+    return str(step["version"]) if found == step["hash"] else f"{step['version']}+{found[:12]}"
+
+
+def exclusions_version() -> int:
+    """Raised by hand in a release that can use more videos, so that excluded ones are tried again."""
+    return released()["exclusions"]["version"]
+
+
+def network_keys(entry: str) -> dict[str, str]:
+    """Of the network in this file or folder. A user's own is keyed on its hash, and on what it builds on."""
+    if (name := entry.removeprefix("models/")) in NETWORKS:
+        return {name: step_key(name)}
+    reached = {path.relative_to(PROJECT).parts[:2] for path in code_files(entry)}
+    used = [name for name in NETWORKS if ("models", name) in reached or name == "baselines"]
+    built_in = (path.relative_to(PROJECT).as_posix() for name in used for path in STEPS[name].files)
+    return {name: step_key(name) for name in used} | {"own": code_digest(entry, without=tuple(built_in))}
