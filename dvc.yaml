@@ -127,10 +127,11 @@ stages:
       - cache/evaluate/yolov9_arc
       - cache/evaluate/spectranet
       - cache/evaluate/extra
-    outs:  # kept by git: people edit these, and an edit through a hardlink would alter DVC's cache
-      - results/report.html: {cache: false}
+    outs:
+      - results/report.html  # these two show the datasets' faces, and so stay out of git
+      - results/figures
+      # git keeps what people edit, since an edit through a hardlink would alter DVC's cache
       - results/tables: {cache: false}
-      - results/figures: {cache: false}
       - results/curves: {cache: false}
       - results/measurements.csv: {cache: false}
     metrics:

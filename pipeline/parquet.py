@@ -34,11 +34,10 @@ def read_table(path: Path, kind: str, columns: list[str] | None = None) -> pd.Da
     return table.to_pandas()
 
 
-def is_table(path: Path, kind: str) -> bool:
-    """Whether it is tagged as one of ours, in any version."""
+def kind_of_table(path: Path) -> str | None:
+    """Empty for someone else's table, and None for a file that cannot be read as one."""
     try:
-        return (
-            (pq.read_schema(path).metadata or {}).get(b"format", b"").startswith(f"fakeline-{kind}/".encode())
-        )
+        tag = (pq.read_schema(path).metadata or {}).get(b"format", b"").decode(errors="replace")
     except (OSError, ValueError, pa.ArrowException):
-        return False
+        return None
+    return tag.removeprefix("fakeline-").partition("/")[0] if tag.startswith("fakeline-") else ""

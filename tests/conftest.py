@@ -27,10 +27,16 @@ def retinaface(shared):
 
 
 @pytest.fixture(scope="session")
-def finished_demo(tmp_path_factory, worker_id):
-    """The whole demo, run once for all the tests' processes. A test that changes it takes a `copy`."""
+def shared_folder(tmp_path_factory, worker_id):
+    """A temporary one, for all the tests' processes."""
     base = tmp_path_factory.getbasetemp()
-    folder = (base if worker_id == "master" else base.parent) / "finished demo"
+    return base if worker_id == "master" else base.parent
+
+
+@pytest.fixture(scope="session")
+def finished_demo(shared_folder):
+    """The whole demo, run once. A test that changes it takes a `copy`."""
+    folder = shared_folder / "finished demo"
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             Workspace(folder, {}).run("dvc", "repro")

@@ -4,7 +4,8 @@ import atexit
 import gc
 import sys
 
-from ..home import code_folder
+from .. import __version__
+from ..home import VERSION_FILE, code_folder
 
 
 def main() -> None:
@@ -16,4 +17,10 @@ def main() -> None:
     from .app import app
 
     with exit_on_input_error():
-        app()
+        try:
+            app()
+        except ImportError as error:
+            made_by = code_folder() / VERSION_FILE
+            if not made_by.is_file() or made_by.read_text().strip() == __version__:
+                raise
+            sys.exit(f"Error: {error}. Upgrade this workspace, as docs/install.md describes.")

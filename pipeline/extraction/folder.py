@@ -12,7 +12,7 @@ from ..datasets.notes import some
 from ..datasets.walk import walk
 from ..errors import InputError
 from ..files import digest, refuse_inside, sweep
-from ..parquet import is_table, read_table
+from ..parquet import kind_of_table, read_table
 from ..shards.dataset import SHARDS, Dataset
 from ..shards.space import estimate_bytes, may_fit
 from ..shards.store import CropStore
@@ -69,7 +69,7 @@ def extract(
             jobs = _with_estimates(jobs, hashes, settings, out, pool)
         dataset = Dataset.join(listed, *store.complete(jobs, "Cropping", pool))
     earlier = out / "videos.parquet"
-    if is_table(earlier, "videos") and (gone := set(read_table(earlier, "videos")["path"]).difference(shown)):
+    if kind_of_table(earlier) and (gone := set(read_table(earlier, "videos")["path"]).difference(shown)):
         say(f"No longer in the index, as {source} lacks them: {some(gone)}. Their crops stay in the shards.")
     dataset.write(out)
     return dataset
@@ -79,11 +79,9 @@ def _refuse_to_overwrite(out: Path) -> None:
     if (out / "dataset.json").exists():
         raise InputError(f"{out} has a dataset.json, so `extract` did not write it. Choose another folder.")
     for kind in ("index", "videos"):
-        if (file := out / f"{kind}.parquet").exists() and not is_table(file, kind):
-            raise InputError(
-                f"{file} is not Fakeline's, or is damaged, and would be overwritten. "
-                "Move it away, or choose another folder."
-            )
+        ours = (kind, None) if CropStore(out / SHARDS).spools.exists() else (kind,)  # None is damage
+        if (file := out / f"{kind}.parquet").exists() and kind_of_table(file) not in ours:
+            raise InputError(f"{file} is not Fakeline's, and would be overwritten. Choose another folder.")
 
 
 def _with_estimates(

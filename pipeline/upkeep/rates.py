@@ -13,7 +13,7 @@ from ..runs.work import Run
 
 # Seconds of one core, as docs/datasets.md scales the extraction benchmark.
 DECODED_SECONDS, CHOSEN_SECONDS = 0.003, 0.015
-SCORING_SPEEDUP = 3  # over training; docs/benchmarks.md has 2.8 to 3.2 for the miniatures
+SCORING_SPEEDUP = 3  # over training; docs/benchmarks.md has 3.1 to 3.7 for the miniatures
 
 
 class Rate(NamedTuple):
@@ -24,7 +24,7 @@ class Rate(NamedTuple):
 ON_H200 = "the rates of prototypes on one H200, which were not measured with this code"
 ON_CPU = "the miniatures' rates on one core in docs/benchmarks.md"
 FULL_SIZE = {"famdnet": 347, "fmsi": 2943, "spectranet": 1038}
-MINIATURE = {"famdnet": 138, "fmsi": 384, "yolov9_arc": 50, "spectranet": 421}
+MINIATURE = {"famdnet": 198, "fmsi": 485, "yolov9_arc": 60, "spectranet": 579}
 PARAMETERS = {"famdnet": 18e6, "fmsi": 124e6, "yolov9_arc": 31e6, "spectranet": 41e6}
 MINIATURE_PARAMETERS = 0.3e6
 

@@ -16,7 +16,7 @@ from .record import FOLDER, Record, md5_of
 from .states import recorded_hashes
 
 ALWAYS_REMADE = ("plan", "catalog")
-IN_GIT = "results/"
+IN_GIT = ("results/tables", "results/curves", "results/measurements.csv", "results/metrics.json")
 
 
 def check_workspace(home: Path, repair: bool) -> list[str]:
@@ -129,6 +129,4 @@ def _recorded(home: Path, record: Record) -> Iterator[tuple[str, str, bool]]:
     for stage in record.stages:
         inputs = record.inputs(stage).items()
         settled = stage not in ALWAYS_REMADE and all(hashes.get(path) == md5 for path, md5 in inputs)
-        yield from (
-            (path, md5, settled) for path, md5 in record.outputs(stage).items() if not path.startswith(IN_GIT)
-        )
+        yield from ((path, md5, settled) for path, md5 in record.outputs(stage).items() if path not in IN_GIT)

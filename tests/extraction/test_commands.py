@@ -164,3 +164,12 @@ def test_a_name_that_is_not_utf8(shared, retinaface, tmp_path):
     shutil.copyfile(shared / "clips/grid/bbaf2n.mpg", tmp_path / "in" / os.fsdecode(b"caf\xe9.mpg"))
     videos, _ = extract(tmp_path / "in", tmp_path / "out", retinaface)
     assert videos["crops"].to_dict() == {r"caf\xe9.mpg": 15}
+
+
+@pytest.mark.parametrize("name", ["index.parquet", "videos.parquet", "dataset.json"])
+def test_extract_overwrites_nobodys_tables(shared, retinaface, tmp_path, name):
+    pd.DataFrame({"my": [1]}).to_parquet(tmp_path / name)
+    before = (tmp_path / name).read_bytes()
+    done = fakeline("extract", shared / "clips/grid/bbaf2n.mpg", tmp_path, "--weights", retinaface.weights)
+    assert (done.returncode, name in done.stderr) == (1, True)
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {name: before}

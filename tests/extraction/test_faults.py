@@ -37,7 +37,6 @@ PLAN = SAMPLING | {
     },
     "seed": 0,
     "synthetic": False,
-    "code": "",
 }
 
 
@@ -54,10 +53,11 @@ def run(shared, retinaface, tmp_path, monkeypatch):
         settings = Settings(
             datasets={"own": "data/list.csv"},
             faces={"detector": "retinaface", "weights": str(retinaface.weights)},
+            splits={"val": 0, "test": 0},
             frames={"max_failed": max_failed},
             hardware={"jobs": 1, "stall_seconds": 2},
         )
-        listing = {"datasets": ["own"], "splits": {"seed": 0, "val": 0, "test": 0}}
+        listing = {"datasets": ["own"]}
         stage = Stage(work.__name__, *(("", listing) if work is catalog else ("own", PLAN)))
         stage.workspace = Workspace(settings, tmp_path)
         work(stage)
@@ -80,22 +80,33 @@ def test_a_read_that_hangs_is_tried_again_and_a_missing_file_is_no_failure(run):
         run(align, max_failed=0)
     first = token.read_text()
     Path("data/1.png").unlink()  # as if its disk had gone away
-    assert statuses(run(align)) == ["ok", "failed", "ok", "missing"]
-    second = token.read_text()
+    with pytest.raises(InputError, match=r"videos that are not there \(1\): 1.png"):
+        run(align)
     Path("aside").rename("data/1.png")
     assert statuses(run(align, max_failed=0)) == ["ok", "ok", "ok", "missing"]
     run(degrade, max_failed=0)
     assert statuses(run(shard)) == ["ok", "ok", "ok", "missing"] * 3
-    assert first != second == token.read_text()
+    assert first == token.read_text()
     assert check_folder(Path("cache/shard/own")) == []
 
 
 def test_degrade_also_counts_failures_and_asks_for_another_try(run):
     run(align)
     Path("data/1.png").unlink()
+    os.mkfifo("data/1.png")
     with pytest.raises(InputError, match="own lq: 1 of 3 videos"):
         run(degrade, max_failed=0)
     assert Path("cache/store/retry/own").read_text()
+
+
+def test_a_video_replaced_after_it_was_hashed_is_not_stored_under_the_old_hash(run):
+    before = Path("data/1.png").read_bytes()
+    cv2.imwrite("data/1.png", cv2.imread("data/1.png")[:, ::-1])
+    with pytest.raises(InputError, match=r"1\.png changed after it was hashed"):
+        run(align)
+    Path("data/1.png").write_bytes(before)
+    noses = pd.read_parquet(run(align) / "index.parquet")["nose_x"]
+    assert noses.max() - noses.min() < 3  # the same face, and none mirrored
 
 
 def test_a_killed_extract_continues_to_the_same_files(shared, retinaface, tmp_path):

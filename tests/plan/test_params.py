@@ -59,6 +59,13 @@ def test_ways_of_saving_give_the_same_settings(load, text, encoding):
         ("frames: {ffpp: {strid: 6}}", "Did you mean stride"),
         ("datasets: {celeb_df: x}", "Did you mean celebdf"),
         ("model: {n_filters: 0}", "model.n_filters is 0"),
+        ("train: {batch_size: 1000000000}", "train.batch_size is 1000000000"),
+        ("hardware: {jobs: 100000}", "hardware.jobs is 100000"),
+        ("hardware: {stall_seconds: .inf}", "hardware.stall_seconds is inf"),
+        ("frames: {stride: true}", "frames.stride is true or false"),
+        ("fmsi: {sfa_blocks: [2, true]}", "fmsi.sfa_blocks is true or false"),
+        ("variants: {lq: {kind: x264, amount: false}}", "variants.lq.amount is true or false"),
+        ("tables: []", "tables is empty"),
         ("profile: fast", "'demo', 'quick' or 'paper'"),
         ("splits:\n  val: 0,15", "splits.val is '0,15'"),
         ("splits: {val: 0.5, test: 0.5}", "leave nothing to train on"),
@@ -74,3 +81,19 @@ def test_ways_of_saving_give_the_same_settings(load, text, encoding):
 def test_mistakes_are_named(load, text, message):
     with pytest.raises(InputError, match=message):
         load(text)
+
+
+def test_every_whole_number_has_an_upper_bound():
+    def unbounded(schema, name=""):
+        if isinstance(schema, dict) and schema.get("type") == "integer":
+            return [name] * schema.keys().isdisjoint({"maximum", "exclusiveMaximum"})
+        parts = (
+            schema.items()
+            if isinstance(schema, dict)
+            else enumerate(schema)
+            if isinstance(schema, list)
+            else ()
+        )
+        return [found for key, part in parts for found in unbounded(part, f"{name}.{key}")]
+
+    assert unbounded(Settings.model_json_schema()) == []

@@ -1,6 +1,14 @@
+from types import SimpleNamespace
+
 import pytest
 
+import models
 from pipeline.errors import InputError
+from pipeline.plan.networks import Networks
+from pipeline.plan.settings import Settings
+from pipeline.plan.workspace import Workspace
+from pipeline.runs.work import Run
+from tests.datasets.trees import put
 from tests.plan.planning import ALL, VARIANTS, cells_of, plans, runs_of
 
 
@@ -178,3 +186,21 @@ def test_a_table_names_just_the_settings_that_part_it_from_the_paper():
     tables = plans(profile="paper", **settings)["report"]["tables"]
     assert tables["famdnet_t2"]["changed"] == []
     assert tables["yolov9_arc_t3"]["changed"] == ["evaluate.blocks", "splits", "train.epochs"]
+
+
+def test_pretrained_weights_behind_a_linked_folder_are_in_the_key(tmp_path):
+    def planned():
+        return runs_of(plans(tmp_path, tables=["famdnet_t3"], model={"pretrained": "weights"}))[
+            "famdnet-hq-seed0"
+        ]
+
+    put(tmp_path, "weights/other/model.safetensors", "elsewhere/model.safetensors")
+    (tmp_path / "weights/efficientnet_b4").symlink_to(tmp_path / "elsewhere")
+    before = planned()
+    (tmp_path / "elsewhere/model.safetensors").write_text("tuned")
+    assert planned()["pretrained"] != before["pretrained"]
+
+    workspace = Workspace(Settings(datasets=ALL, model={"pretrained": "weights"}), tmp_path)
+    registry = SimpleNamespace(create=lambda *_, **__: None, miniature=models.miniature, view=models.view)
+    with pytest.raises(InputError, match="changed after `plan` hashed them"):
+        Networks(workspace, registry).builder(Run.model_validate(before))()

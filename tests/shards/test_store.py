@@ -12,6 +12,7 @@ from pipeline.errors import InputError
 from pipeline.shards.faults import check_failures
 from pipeline.shards.reader import ShardReader
 from pipeline.shards.store import CropStore
+from pipeline.store.steps import exclusions_version, released
 from pipeline.workers import Pool
 from tests.shards.jobs import image, jobs_in, started
 
@@ -109,3 +110,26 @@ def test_too_many_failures_stop_a_stage(counts, share, fails):
     videos = pd.DataFrame({"status": list(Counter(counts).elements())})
     with pytest.raises(InputError, match=r"frames\.max_failed") if fails else nullcontext():
         check_failures(videos, "own", share)
+
+
+def test_a_release_that_reads_more_videos_tries_the_excluded_ones_alone(tmp_path, pool, monkeypatch):
+    store = CropStore(tmp_path)
+    assert statuses(store, jobs_in(tmp_path, [1] * 3, job0="bad", job1="bad"), pool) == ["damaged"] * 2 + [
+        "ok"
+    ]
+    monkeypatch.setitem(released(), "exclusions", {"version": exclusions_version() + 1})
+    assert store.statuses() == {"2": "ok"}
+    for _ in range(2):
+        assert statuses(store, jobs_in(tmp_path, [1] * 3, job1="bad"), pool) == ["ok", "damaged", "ok"]
+    assert started(tmp_path) == ["0", "1", "2", "0", "1"]
+
+
+def test_pulled_parts_serve_even_where_they_overlap_the_stores_own(tmp_path, pool):
+    jobs = jobs_in(tmp_path, [3, 2, 1, 1])
+    CropStore(tmp_path / "pulled").complete(jobs[:3], "test", pool)
+    CropStore(tmp_path / "own").complete(jobs[1:2], "test", pool)
+    (tmp_path / "log").write_text("")
+    videos, crops = CropStore(tmp_path / "own", pulled=tmp_path / "pulled").complete(jobs, "test", pool)
+    assert (started(tmp_path), len(videos), len(crops)) == (["3"], 4, 7)
+    reader = ShardReader(tmp_path / "own", "320")
+    assert all(np.array_equal(reader.read(c.shard, c.row), image(c.key, c.frame)) for c in crops.itertuples())

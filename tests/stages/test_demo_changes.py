@@ -52,7 +52,8 @@ def test_other_test_labels_change_no_checkpoint_and_no_threshold(workspace):
     workspace.set(
         {"tables": ["head_to_head", "yolov9_arc_f7", "yolov9_arc_t1"], "hardware.runs_per_device": 1}
     )
-    shutil.rmtree(workspace.folder / "cache/store/runs")
+    for folder in ("store/runs", "train"):
+        shutil.rmtree(workspace.folder / "cache" / folder)
     workspace.run("python", "-m", "stages.plan")
     for dataset in ("ffpp", "celebdf", "dfdc"):
         for kind in ("index", "videos"):

@@ -31,6 +31,15 @@ class Workspace:
         subprocess.run(["cp", "-a", self.folder, folder], check=True)
         return Workspace(folder)
 
+    def clone(self, folder):
+        """By git, with the outputs pushed to a remote and pulled."""
+        self.run("dvc", "remote", "add", "--force", "--default", "near", f"{folder} remote")
+        self.commit()
+        self.run("dvc", "push")
+        self.run("git", "clone", ".", folder)
+        (clone := Workspace(folder)).run("dvc", "pull")
+        return clone
+
     def set(self, settings):
         params = YAML().load(self.folder / "params.yaml")
         for key, value in settings.items():
@@ -77,6 +86,12 @@ class Workspace:
     @property
     def trained(self):
         return len(list(self.folder.glob("cache/store/runs/*/seal.json")))
+
+
+def work_done(output):
+    """How many videos the stages cropped, and how many runs they trained."""
+    patterns = r"^\w+ \w+: (\d+) videos ", r"^\w+: (\d+) of \d+ runs to train"
+    return tuple(sum(map(int, re.findall(pattern, output, re.MULTILINE))) for pattern in patterns)
 
 
 def stages_run(output):

@@ -51,7 +51,7 @@ TRIALS = {  # the longest first
     "plain spectranet": Trial("spectranet", "spectranet", FACES | {"backbone": B3}, 7680),
     "plain fmsi": Trial("fmsi", "fmsi", FACES | {"backbone": VIT} | PLAIN_VIT, 4800),
     "plain famdnet": Trial("famdnet", B4, FACES, 6400),
-    "yolov9_arc": Trial("yolov9_arc", "yolov9_arc", models.miniature("yolov9_arc"), 16_000),
+    "yolov9_arc": Trial("yolov9_arc", "yolov9_arc", models.miniature("yolov9_arc"), 48_000),
 } | {
     f"random {name}": Trial(name, name, models.miniature(name), 800 if name == "yolov9_arc" else 3200, "demo")
     for name in ("famdnet", "fmsi", "spectranet", "yolov9_arc")

@@ -19,6 +19,7 @@ from pipeline.training.recipe import Recipe
 from pipeline.training.tasks import Detection
 from pipeline.training.trainer import train
 from pipeline.training.weights import load_weights
+from tests.shards.processes import python, with_small_disk
 from tests.training.support import Cramped, Tiny, scenes
 
 PLAIN = {"epochs": 3, "batch_size": 8, "learning_rate": 0.02}  # six steps an epoch
@@ -253,3 +254,31 @@ def test_a_box_detector_trains_under_its_papers_recipe(tmp_path):
     ).all(axis=None)
     assert np.allclose(curves["train_loss"], curves[["train_box", "train_class", "train_dfl"]].sum(axis=1))
     assert read_json(tmp_path / "run.json")["selected_by"] == "val_map"
+
+
+NO_ROOM = """
+import sys
+from pathlib import Path
+from torch import nn
+from pipeline.console import exit_on_input_error
+from pipeline.training.recipe import Recipe
+from pipeline.training.trainer import train
+from tests.training.support import CPU, Tiny, crops
+
+def build():
+    network = Tiny()
+    network.ballast = nn.Linear(500, 500)  # 1 MB
+    network.forward = None  # no step may be taken
+    return network
+
+folder = Path(sys.argv[1])
+images, recipe = crops(folder / "crops", 6), Recipe(epochs=1, batch_size=2, learning_rate=0.1)
+with exit_on_input_error():
+    train(build, recipe, images, images, folder / "disk/run", seed=0, about={}, hardware=CPU)
+"""
+
+
+def test_a_run_whose_checkpoints_would_not_fit_does_not_start(tmp_path):
+    run = python(NO_ROOM, tmp_path, prefix=with_small_disk(tmp_path / "disk", "6m"))
+    # Twice the weights, Adam's two moments and the best weights.
+    assert "This run needs 8.0 MB" in run.communicate()[1]

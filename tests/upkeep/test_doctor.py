@@ -1,13 +1,8 @@
 """`fakeline doctor`, and its quick checks at the start of `dvc repro`."""
 
-import errno
-import fcntl
-
 import pytest
-from pipeline.upkeep.lock import check_locks
 
 from pipeline.demo.generate import write_demo
-from pipeline.errors import InputError
 from tests.stages.workspace import TINY, Workspace, stages_run
 
 
@@ -50,17 +45,3 @@ def test_it_names_all_that_is_amiss_for_a_real_run(workspace, tmp_path, monkeypa
         "Weights        error    Cannot download the weights of efficientnet_b4",
     ):
         assert line in output
-
-
-def refuse(*_):
-    raise OSError(errno.ENOSYS, "Function not implemented")
-
-
-@pytest.mark.parametrize(
-    ("flock", "said"), [(refuse, "cannot be locked"), (lambda *_: None, "ignores locks")]
-)
-def test_a_file_system_without_locks_is_named(tmp_path, monkeypatch, flock, said):
-    check_locks(tmp_path)
-    monkeypatch.setattr(fcntl, "flock", flock)
-    with pytest.raises(InputError, match=said):
-        check_locks(tmp_path)

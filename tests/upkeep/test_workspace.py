@@ -182,22 +182,18 @@ def test_two_experiments_at_once_with_prune_and_tables_beside_them(workspace):
 def test_dag_status_and_a_fresh_clone_that_pulls_has_nothing_to_do(workspace, tmp_path):
     assert '"train@spectranet" -> "evaluate@spectranet"' in workspace.run("dvc", "dag", "--dot")
     assert set(json.loads(workspace.run("dvc", "status", "--json"))) == {"plan", "catalog"}
-    workspace.run("dvc", "remote", "add", "--default", "near", str(tmp_path / "remote"))
-    workspace.commit()
-    workspace.run("dvc", "push")
-    workspace.run("git", "clone", ".", str(tmp_path / "clone"))
-    clone = Workspace(tmp_path / "clone")
-    clone.run("dvc", "pull")
+    clone = workspace.clone(tmp_path / "clone")
+    assert "Everything is up to date" in clone.run("fakeline", "status")
     assert stages_run(clone.run("dvc", "repro")) == set()
     assert clone.text("results/tables/spectranet_t1.md") == workspace.text("results/tables/spectranet_t1.md")
     assert "Everything is up to date" in clone.run("fakeline", "status")
     assert "No problems" in clone.run("fakeline", "verify")
 
 
-def test_a_damaged_run_shard_and_table_are_named_and_rebuilt(workspace):
+def test_a_damaged_run_shard_and_other_output_are_named_and_rebuilt(workspace):
     [part] = workspace.folder.glob("cache/shard/own/shards/*.h5")
     weights = workspace.folder / "cache/train/spectranet/spectranet-hq-seed0/weights.safetensors"
-    table = workspace.folder / "results/tables/spectranet_t1.md"
+    table = workspace.folder / "cache/shard/own/dataset.json"
     whole = weights.read_bytes(), table.read_bytes()
     for file in (part, weights, table):
         flip_a_bit(file, file.stat().st_size // 2)

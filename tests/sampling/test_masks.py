@@ -1,0 +1,69 @@
+"""The stage `shard` on a video of two people, whose mask cannot be read at first."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pipeline.plan.settings import Settings
+from pipeline.plan.workspace import Workspace
+from pipeline.video.encode import write_video
+from stages.align import align
+from stages.catalog import catalog
+from stages.frames import frames
+from stages.planning import forecast_of
+from stages.shard import shard
+from stages.stage import Stage
+from tests.datasets.trees import put_json
+from tests.support import CHECKOUT
+
+TWO_PEOPLE = CHECKOUT / "tests/golden/videos/dfdc/dfdc_train_part_0"
+MASK = Path("ff/manipulated_sequences/Deepfakes/masks/videos/000_001.mp4")
+
+
+def test_a_mask_that_could_not_be_read_is_tried_again_and_then_never(retinaface, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, place in (
+        ("aaaaaaaaaa", "original_sequences/youtube/c23/videos/000"),
+        ("baaaaaaaaa", "manipulated_sequences/Deepfakes/c23/videos/000_001"),
+    ):
+        Path("ff", place).parent.mkdir(parents=True)
+        shutil.copyfile(TWO_PEOPLE / f"{name}.mp4", f"ff/{place}.mp4")
+    for split, pairs in (("train", [["000", "001"]]), ("val", []), ("test", [])):
+        put_json(tmp_path, f"ff/splits/{split}.json", pairs)
+    faces = {"detector": "retinaface", "weights": str(retinaface.weights)}
+    settings = Settings(
+        profile="demo", tables="famdnet_t3", datasets={"ffpp": "ff"}, faces=faces, hardware={"jobs": 1}
+    )
+
+    def plan_of(name):
+        with forecast_of(Workspace(settings, tmp_path)) as forecast:
+            return forecast.plan(name)
+
+    def run(work):
+        item = "ffpp" * (work is not catalog)
+        plan = plan_of(f"{work.__name__}/{item}".rstrip("/"))
+        work(stage := Stage.of(Workspace(settings, tmp_path), work.__name__, item, plan))
+        return stage.out
+
+    run(catalog), run(frames)
+    other = pd.read_parquet(run(align) / "index.parquet").query("not subject").iloc[0]
+    image = np.zeros((other.height, other.width, 3), np.uint8)
+    image[int(other.y0) : int(other.y1), int(other.x0) : int(other.x1)] = 255
+    MASK.parent.mkdir(parents=True)
+    write_video(MASK, [image] * 6, 25)
+    run(catalog), run(frames), run(align)
+
+    def trains_on_the_subject():
+        return set(pd.read_parquet(run(shard) / "index.parquet").query("trainable")["subject"])
+
+    before = plan_of("shard/ffpp")
+    MASK.rename("aside")
+    assert trains_on_the_subject() == {True}
+    assert (retried := plan_of("shard/ffpp")) != before  # so DVC runs the stage again
+    Path("aside").rename(MASK)
+    assert trains_on_the_subject() == {False}
+    MASK.unlink()
+    assert trains_on_the_subject() == {False}
+    assert plan_of("shard/ffpp") == retried
