@@ -22,6 +22,7 @@ from pipeline.plan.workspace import Workspace
 from pipeline.store.code import code_digest
 from pipeline.store.edits import check_loaded_code, watch_code
 from pipeline.store.locks import using
+from pipeline.store.place import move_to_stores_disk
 
 CACHE = Path("cache")
 # Stages read this copy, so that editing params.yaml during a run cannot set them at odds with their plans.
@@ -87,6 +88,8 @@ def run(name: str, work: Callable[[Stage], None]) -> None:
                     say(stage.workspace.shards_notice)
                 work(stage)
                 check_loaded_code()
+                if name != "report":
+                    move_to_stores_disk(stage.out, stage.workspace.store)
         else:
             write_text(stage.out / "nothing-to-do.txt", "The settings ask for nothing here.\n")
 

@@ -1,8 +1,12 @@
 """Where a workspace's store is."""
 
+import shutil
 from pathlib import Path
 
 from ..errors import InputError
+from ..files import digest, link
+
+OUTPUTS = "outputs"  # the store's folder for `move_to_stores_disk`
 
 
 def store_of(home: Path) -> Path:
@@ -16,3 +20,16 @@ def store_of(home: Path) -> Path:
     if store.is_symlink() and not store.exists():
         raise InputError(f"The store is in {store.readlink()}, which is not there. Is its disk mounted?")
     return store
+
+
+def move_to_stores_disk(output: Path, store: Path) -> None:
+    """Where the store is on another disk, turn an output's own small files into links to that disk too.
+
+    DVC hardlinks an output into its cache only until one file cannot be, and copies all the rest.
+    """
+    if output.stat().st_dev != store.stat().st_dev:
+        folder = store / OUTPUTS / digest(str(output.absolute()))
+        shutil.rmtree(folder, ignore_errors=True)
+        for file in [file for file in output.rglob("*") if file.is_file() and not file.is_symlink()]:
+            link(file, moved := folder / file.relative_to(output), lasting=True)
+            link(moved, file)

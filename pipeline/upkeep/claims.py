@@ -10,6 +10,7 @@ from ..files import read_json
 from ..papers.declaration import is_score_file
 from ..parquet import read_table
 from ..runs.work import PROVENANCE, STAGES
+from .disk import outputs_of
 from .forecast import Forecast
 from .record import Record
 from .states import State
@@ -42,6 +43,9 @@ class Claims:
             self.doubt(why)
         for name, text in ({"the workspace": None} | kept_locks(home)).items():
             self._add_record(name, home, text)
+        for output in outputs_of(home):
+            if output.is_symlink():  # to the store's disk. Until DVC has taken it, its file is in the store
+                self.keys.update(output.readlink().parts)
         files = (file for stage in KINDS for file in home.glob(f"cache/{stage}/**/*.*"))
         self._add_outputs("the workspace", {file.relative_to(home).as_posix(): file for file in files})
 

@@ -31,6 +31,10 @@ def files_under(*paths: Path) -> Iterator[Path]:
         yield from inside if path.is_dir() else [path]
 
 
+def outputs_of(home: Path) -> Iterator[Path]:
+    return files_under(*(path for path in home.glob("cache/*") if path.name != "store"), home / "results")
+
+
 def _stats(paths: Iterable[Path]) -> Iterator[os.stat_result]:
     for file in files_under(*paths):
         with suppress(FileNotFoundError):  # a stage may be running

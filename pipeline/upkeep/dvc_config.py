@@ -34,6 +34,9 @@ def fit_to_machine(home: Path) -> list[str]:
     changes = {name: change for name, change in wanted.items() if not _setting(home, name)}
     for name, (value, _) in changes.items():
         set_locally(home, name, value)
+    if "core.hardlink_lock" in changes:  # it would take the files of the other kind of lock for held
+        for leftover in ("lock", "rwlock.lock", "exps/rwlock.lock"):
+            (home / ".dvc" / "tmp" / leftover).unlink(missing_ok=True)
     return [f"DVC's {name} is now {value}, as {why}." for name, (value, why) in changes.items()]
 
 

@@ -8,7 +8,7 @@ from ..console import progress
 from ..errors import InputError
 from ..files import link, write_text
 from ..store.place import store_of
-from .disk import Inode, files_under, inode, taken
+from .disk import Inode, files_under, inode, outputs_of, taken
 from .dvc_config import dvc_cache, set_locally
 from .text import size
 
@@ -31,7 +31,7 @@ def move_store(home: Path, place: Path) -> None:
         raise InputError(f"The store takes {size(needed)}, and the disk of {place} has less free.")
 
     moved = _copy(moves)
-    for output in files_under(*(path for path in (home / "cache").iterdir() if path.name != STORE)):
+    for output in outputs_of(home):
         if output.exists() and (copy := moved.get(inode(output.stat()))):
             link(copy, output)
     set_locally(home, "cache.type", "hardlink,symlink,copy")

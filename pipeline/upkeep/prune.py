@@ -12,6 +12,7 @@ from ..runs.entry import Entry
 from ..shards.damage import DAMAGED, Parts
 from ..shards.dataset import SHARDS
 from ..shards.packing import read_contents
+from ..store.place import OUTPUTS
 from .claims import Claims
 from .disk import freed, taken
 from .rates import about_weights
@@ -32,6 +33,8 @@ def find_unused(store: Path, claims: Claims) -> list[Unused]:
     found = [
         unused for kind, find in finders.items() if kind not in doubted for unused in find(store, claims)
     ]
+    if not doubted:
+        found.append(Unused("small outputs that DVC's cache holds too", _unclaimed(store / OUTPUTS, claims)))
     found.append(Unused("damaged work that was set aside", set_aside(store)))
     return [unused for unused in found if unused.paths]
 

@@ -1,6 +1,5 @@
 """The stage `shard` on a video of two people, whose mask cannot be read at first."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from stages.planning import forecast_of
 from stages.shard import shard
 from stages.stage import Stage
 from tests.datasets.trees import put_json
-from tests.support import CHECKOUT
+from tests.support import CHECKOUT, ffmpeg
 
 TWO_PEOPLE = CHECKOUT / "tests/golden/videos/dfdc/dfdc_train_part_0"
 MASK = Path("ff/manipulated_sequences/Deepfakes/masks/videos/000_001.mp4")
@@ -29,7 +28,7 @@ def test_a_mask_that_could_not_be_read_is_tried_again_and_then_never(retinaface,
         ("baaaaaaaaa", "manipulated_sequences/Deepfakes/c23/videos/000_001"),
     ):
         Path("ff", place).parent.mkdir(parents=True)
-        shutil.copyfile(TWO_PEOPLE / f"{name}.mp4", f"ff/{place}.mp4")
+        ffmpeg("-i", TWO_PEOPLE / f"{name}.mp4", "-crf", 23, f"ff/{place}.mp4")
     for split, pairs in (("train", [["000", "001"]]), ("val", []), ("test", [])):
         put_json(tmp_path, f"ff/splits/{split}.json", pairs)
     faces = {"detector": "retinaface", "weights": str(retinaface.weights)}
@@ -52,7 +51,7 @@ def test_a_mask_that_could_not_be_read_is_tried_again_and_then_never(retinaface,
     image = np.zeros((other.height, other.width, 3), np.uint8)
     image[int(other.y0) : int(other.y1), int(other.x0) : int(other.x1)] = 255
     MASK.parent.mkdir(parents=True)
-    write_video(MASK, [image] * 6, 25)
+    write_video(MASK, [image] * 6, 25, options={"preset": "ultrafast"})
     run(catalog), run(frames), run(align)
 
     def trains_on_the_subject():

@@ -103,6 +103,7 @@ def test_the_bulk_moves_to_another_disk_and_is_stored_once(study, other_disk, tm
     count = len(study.table("catalog/own/videos.parquet"))
     assert work_done(study.run("dvc", "exp", "run", "-S", "faces.margin=1.5")) == (count, 2)
     assert (len(stored_parts(study.folder)), len(stored_parts(other_disk))) == (0, 2)
+    assert "small outputs" in study.run("fakeline", "prune", "--delete")
     assert "No problems" in study.run("fakeline", "verify")
     clone = study.clone(tmp_path / "clone")
     assert "Everything is up to date" in clone.run("fakeline", "status")

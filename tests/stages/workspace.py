@@ -90,7 +90,7 @@ class Workspace:
 
 def work_done(output):
     """How many videos the stages cropped, and how many runs they trained."""
-    patterns = r"^\w+ \w+: (\d+) videos ", r"^\w+: (\d+) of \d+ runs to train"
+    patterns = r"^(?!Counting)\w+ \w+: (\d+) videos ", r"^\w+: (\d+) of \d+ runs to train"
     return tuple(sum(map(int, re.findall(pattern, output, re.MULTILINE))) for pattern in patterns)
 
 

@@ -51,7 +51,7 @@ def test_an_edit_changes_the_keys_of_its_own_steps_alone(tmp_path):
         "stages/train.py": {"train"},
         "pipeline/runs/scoring.py": {"score"},
         "pipeline/runs/devices.py": {"train", "score"},
-        "pipeline/faces/tracking.py": {"crop", "degrade", "demo"},
+        "pipeline/faces/tracking.py": {"crop", "degrade"},
         "pipeline/degradation/images.py": {"degrade", "score"},
         "pipeline/sampling/masks.py": {"sample"},
         # What users register their additions in, and what only decides values that the keys hold.
@@ -134,12 +134,16 @@ def test_altering_any_line_that_a_step_executes_changes_its_key(shared, tmp_path
     }
     assert {"stages/train.py", "pipeline/runs/training.py", "models/__init__.py"} <= executed["train"].keys()
     assert {"pipeline/faces/tracking.py", "pipeline/video/decode.py"} <= executed["align"].keys()
+    # Checking the settings runs the last of these in every stage.
+    exempt = dict.fromkeys(keys_of, (*PLANNING, "pipeline/degradation/kinds.py")) | dict.fromkeys(
+        ("degrade", "evaluate"), PLANNING
+    )
     cases = [
         (stage, file, text)
         for stage in keys_of
         for file, lines in executed[stage].items()
         for _ in range(2)
-        if not file.startswith(PLANNING) and (text := mutate((CHECKOUT / file).read_text(), lines, draw))
+        if not file.startswith(exempt[stage]) and (text := mutate((CHECKOUT / file).read_text(), lines, draw))
     ]
     changed = steps_changed_by([(file, text) for _, file, text in cases], tmp_path)
     assert len(cases) > 400
