@@ -29,8 +29,8 @@ class Memo:
         self._append({key: value})
 
     def update(self, values: Mapping[str, Any]) -> None:
-        """Add those that are new."""
-        if new := {key: value for key, value in values.items() if key not in self}:
+        """Store those that are new or differ."""
+        if new := {key: value for key, value in values.items() if self.values.get(key) != value}:
             self.values |= new
             self._append(new)
 

@@ -23,9 +23,11 @@ from .stage import CACHE, SETTINGS, Stage
 def plan() -> None:
     workspace = Workspace(load_settings(Path("params.yaml")))
     with forecast_of(workspace) as forecast:
-        if not workspace.synthetic:
-            for source in workspace.sources.values():
-                source.check()  # here, before DVC clears any other stage's output
+        # A clone without the videos knows nothing of a dataset that is set and that no table uses.
+        for name in (
+            forecast.plan("catalog")["datasets"] if workspace.from_shards else workspace.settings.roots
+        ):
+            workspace.sources[name].check()  # here, before DVC clears any other stage's output
         for problem in (  # so that the plans mend it
             *check_store(workspace.store, repair=True, quick=True),
             *drop_altered_copies(Path(), workspace.store),

@@ -10,8 +10,8 @@ from pipeline.files import write_json
 from pipeline.formats import format_tag
 from pipeline.memo import Memo
 from pipeline.parquet import read_table
-from pipeline.sampling.forged_face import Centres, masked_faces, single_faces
-from pipeline.sampling.masks import read_masks
+from pipeline.sampling.forged_face import masked_faces, single_faces
+from pipeline.sampling.masks import Centres, read_masks
 from pipeline.shards.dataset import Dataset
 from pipeline.shards.faults import ask_for_retry
 from pipeline.shards.part import read_attribute
@@ -64,7 +64,7 @@ def _trainable(stage: Stage, dataset: Dataset, catalog: pd.DataFrame, notes: lis
 
     def centres_of(paths: Sequence[str]) -> list[Centres | None]:
         store = stage.workspace.store
-        known = Memo(store / f"masks-{step_key('sample')}.jsonl")
+        known = Memo(store / f"masks-{step_key('masks')}.jsonl")
         hashes = catalog.drop_duplicates("mask").set_index("mask")["mask_hash"][list(paths)].tolist()
         with pool_of(stage) as pool:
             read_masks({sha: stage.root / path for sha, path in zip(hashes, paths, strict=True)}, known, pool)

@@ -11,6 +11,8 @@ from typing import Any, Self
 import pandas as pd
 
 from ..files import digest, read_json, write_json
+from ..memo import Memo
+from . import base_folder
 from .catalog import Catalog
 
 ABOUT = "about.json"  # written last
@@ -47,20 +49,25 @@ class Remembered:
         found = (type(self)(file.parent) for file in files if file.parent != self.folder)
         return [each for each in found if not each.about["synthetic"]]
 
-    def gone(self, videos: pd.DataFrame, base: Path) -> list[str]:
-        """What it lists that is neither in these `videos`, nor renamed, nor merely left out of a list."""
+    def gone(self, videos: pd.DataFrame, root: Path) -> list[str]:
+        """What it lists that these `videos` lack, unless that was renamed or is plainly the user's choice."""
         before, now = _files(self.catalog.videos), _files(videos)
         renamed = now["hash"][~now.index.isin(before.index)]
         lacking = before[~before.index.isin(now.index) & ~before["hash"].isin(renamed)]
-        listed, old = {*videos["path"], *videos["mask"]}, Path(self.about["base"] or base)
+        base, listed = base_folder(root).absolute(), set(videos["path"])
+        old = Path(self.about["base"] or base)
 
-        def only_left_out(path: str, member: str) -> bool:
-            places = {old, base} - ({base} if path in listed else set())
-            return any(os.access(place / path, os.R_OK) for place in places) and not (member and old == base)
+        def chosen(path: str) -> bool:
+            taken_off_the_list = root.is_file() and path not in listed and os.access(base / path, os.R_OK)
+            return taken_off_the_list or (old != base and os.access(old / path, os.R_OK))  # or not copied
 
-        return [
-            f"{path} {member}".rstrip() for path, member in lacking.index if not only_left_out(path, member)
-        ]
+        return [f"{path} {member}".rstrip() for path, member in lacking.index if not chosen(path)]
+
+    def contents(self) -> dict[str, tuple[str, int]]:
+        """The hash and bytes of every video that it has ever listed, by id."""
+        known, videos = Memo(self.folder / "contents.jsonl"), self.catalog.videos.itertuples()
+        known.update({video.id: [video.hash, video.bytes] for video in videos if video.hash})
+        return {key: (sha256, size) for key, (sha256, size) in known.values.items()}
 
 
 def _files(videos: pd.DataFrame) -> pd.DataFrame:

@@ -58,7 +58,7 @@ class DatasetSource:
         catalog = self._catalog(listing)
         if gone := self._gone(catalog):
             raise InputError(
-                f"{self.name}: files that were in {self.root} are gone, empty or unreadable ({len(gone):,}): "
+                f"{self.name}: files that were in {self.root} are gone or cannot be used ({len(gone):,}): "
                 f"{some(gone)}. Is their disk mounted? If you meant it: fakeline accept-missing {self.name}"
             )
         return catalog
@@ -86,8 +86,7 @@ class DatasetSource:
                 return self.remembered.catalog
             listing = self.listing()
         if self.from_shards:  # a list that is here without its files may still be corrected
-            known = self.remembered.catalog.videos.itertuples()
-            listing.contents = {video.id: (video.hash, video.bytes) for video in known}
+            listing.contents = self.remembered.contents()
         return build_catalog(self.name, self.root, self.store, listing, **self.shares)
 
     def _gone(self, catalog: Catalog) -> list[str]:
@@ -99,7 +98,7 @@ class DatasetSource:
             each for each in self.remembered.others() if each.catalog.videos["hash"].isin(hashes).any()
         )
         before = self.remembered if self.remembered.about else next(related, None)
-        return before.gone(catalog.videos, base_folder(self.root).absolute()) if before else []
+        return before.gone(catalog.videos, self.root) if before else []
 
     def _has_videos(self) -> bool:
         if self.root.is_file():

@@ -20,7 +20,12 @@ from .workspace import Workspace
 
 Plan = dict[str, Any]
 DATASET_STAGES = ("frames", "align", "degrade", "shard", "resample")
-STEPS_OF = {"align": ["crop"], "degrade": ["crop", "degrade"], "shard": ["sample"], "evaluate": ["score"]}
+STEPS_OF = {
+    "align": ["crop"],
+    "degrade": ["crop", "degrade"],
+    "shard": ["sample", "masks"],
+    "evaluate": ["score"],
+}
 
 
 def plan_stages(workspace: Workspace, models: Registry) -> dict[str, Plan | None]:

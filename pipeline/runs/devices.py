@@ -4,6 +4,7 @@ import gc
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -95,13 +96,13 @@ def spread(
 @contextmanager
 def claim(places: Sequence[Slot], store: Path) -> Iterator[Slot]:
     """The first slot that no other process holds, as soon as there is one. The CPU's are not held."""
+    # One for all the attempts, since a lease is taken over only by one who has watched it lapse.
+    lock_of = cache(lambda name: file_lock(store / LOCKS / f"{name}.lock", blocking=False))
     with ExitStack() as held:
 
         def take(slot: Slot) -> bool:
             with suppress(Timeout):
-                return bool(
-                    held.enter_context(file_lock(store / LOCKS / f"{slot.lock}.lock", blocking=False))
-                )
+                return bool(held.enter_context(lock_of(slot.lock)))
             return False
 
         if not (free := next((slot for slot in places if not slot.lock or take(slot)), None)):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-Centres = list[tuple[int, float, float]]  # frame, and x and y from the middle of the picture
+from .masks import Centres
 
 
 def single_faces(index: pd.DataFrame) -> pd.Series:

@@ -7,15 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from ..console import progress
-from ..errors import VideoError
+from ..datasets.notes import some
+from ..errors import InputError, VideoError
 from ..memo import Memo
 from ..store.edits import checked
 from ..video.picture import scaling
 from ..video.selection import Selection
 from ..video.source import Source
 from ..workers import Lost, Pool
-from .forged_face import Centres
 
+Centres = list[tuple[int, float, float]]  # frame, and x and y from the middle of the picture
 MASK_STRIDE = 10
 MASK_SHRINK = 8
 
@@ -23,6 +24,10 @@ MASK_SHRINK = 8
 def read_masks(files: Mapping[str, Path], known: Memo, pool: Pool) -> None:
     """Add these files' centres to those `known`, by hash. A file that cannot be read stays out."""
     new = [(sha256, path) for sha256, path in files.items() if sha256 and sha256 not in known]
+    if gone := [str(path) for _, path in new if not path.exists()]:
+        raise InputError(
+            f"Choosing the forged faces needs masks that are not there ({len(gone):,}): {some(gone)}."
+        )
     calls = [partial(checked, partial(_attempt, path, sha256)) for sha256, path in new]
     with progress("Reading masks", len(new)) as advance:
         for position, centres in pool.run(calls):

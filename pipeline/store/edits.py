@@ -7,9 +7,12 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
+
+import psutil
 
 from ..errors import InputError
 from .code import PROJECT, code_files, read_module
@@ -23,7 +26,7 @@ def watch_code(*entries: str) -> None:
     watched = {}
     for path in code_files(*entries):
         name = ".".join(path.relative_to(PROJECT).with_suffix("").parts).removesuffix(".__init__")
-        watched[name] = str(path), read_module(path).changed_at
+        watched[name] = str(path), read_module(path).changed_at, read_module(path).hash
     os.environ[WATCHED] = json.dumps(watched)
     check_loaded_code()
 
@@ -32,8 +35,8 @@ def check_loaded_code() -> None:
     """Call before work is stored. A module that has passed once may be edited freely: it is loaded."""
     unchecked = _unchecked(os.environ.get(WATCHED, "{}"))
     for name in [name for name in unchecked if name in sys.modules]:
-        path, changed_at = unchecked[name]
-        if not Path(path).exists() or Path(path).stat().st_ctime_ns != changed_at:
+        path, changed_at, expected = unchecked[name]
+        if not _loaded_as_hashed(Path(path), changed_at, expected):
             raise InputError(
                 f"{path} was edited while this ran. Nothing made with the edit is kept. "
                 "Run the same command to continue."
@@ -48,6 +51,16 @@ def checked(work: Callable[[], Result]) -> Result:
     return result
 
 
+def _loaded_as_hashed(path: Path, changed_at: int, expected: str) -> bool:
+    with suppress(OSError, SyntaxError):
+        if path.stat().st_ctime_ns == changed_at:
+            return True
+        # Only a file that has not changed since this process began shows what the process loaded.
+        now = read_module.__wrapped__(path)
+        return now.hash == expected and now.changed_at / 1e9 < psutil.Process().create_time()
+    return False
+
+
 @cache
-def _unchecked(watched: str) -> dict[str, tuple[str, int]]:
+def _unchecked(watched: str) -> dict[str, tuple[str, int, str]]:
     return json.loads(watched)

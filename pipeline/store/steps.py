@@ -44,6 +44,7 @@ STEPS = {
     ),
     "degrade": Step(("stages/degrade.py",), PLANNING),
     "sample": Step(("stages/shard.py", "stages/resample.py"), (*PLANNING, FACES)),
+    "masks": Step(("pipeline/sampling/masks.py",), PLANNING),
     "train": Step(("stages/train.py",), (*PLANNING, FACES)),
     "score": Step(("stages/evaluate.py",), (*PLANNING, FACES)),
     "demo": Step(("pipeline/demo/generate.py",)),

@@ -7,12 +7,14 @@ from pathlib import Path
 from ..console import progress
 from ..errors import InputError
 from ..files import link, write_text
+from ..memo import Memo
 from ..store.place import store_of
 from .disk import Inode, files_under, inode, outputs_of, taken
 from .dvc_config import dvc_cache, set_locally
 from .text import size
 
 STORE, DVC_CACHE = "store", "dvc-cache"
+OBSOLETE = "to-delete.jsonl"  # the folders that have been copied
 OWNER = "workspace.txt"  # names the workspace, so that a move that was stopped can go on
 
 
@@ -34,6 +36,8 @@ def move_store(home: Path, place: Path) -> None:
     for output in outputs_of(home):
         if output.exists() and (copy := moved.get(inode(output.stat()))):
             link(copy, output)
+    aside, obsolete = home / ".dvc" / "tmp" / "moved-store", Memo(place / OBSOLETE)
+    obsolete.update({str(old): True for old in (*moves, aside)})
     set_locally(home, "cache.type", "hardlink,symlink,copy")
     if cache in moves or not cache.exists():
         set_locally(home, "cache.dir", str(place / DVC_CACHE))
@@ -42,10 +46,11 @@ def move_store(home: Path, place: Path) -> None:
         if pointer.is_symlink():
             pointer.unlink()
         else:
-            moves[pointer.rename(home / ".dvc" / "tmp" / "moved-store")] = moves.pop(store)
+            pointer.rename(aside)
         pointer.symlink_to(place / STORE)
-    for old in moves:
+    for old in obsolete.values:  # which passes over the link that now stands in the store's place
         shutil.rmtree(old, ignore_errors=True)  # on NFS, the lock that is held cannot go yet
+    obsolete.path.unlink(missing_ok=True)
 
 
 def _claim(place: Path, home: Path) -> None:

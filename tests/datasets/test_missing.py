@@ -119,3 +119,32 @@ def test_with_all_its_videos_given_up_a_dataset_keeps_its_catalog(data, source):
     put(data, *NAMES[1:])  # once some are back, all must be
     with pytest.raises(InputError, match=r"\(1\)"):
         catalogued(source())
+
+
+def test_emptied_frame_folders_and_a_lost_label_file_count(tmp_path, source):
+    put(tmp_path / "wild", *(f"real_test/1/real/{n}/0.png" for n in range(3)))
+    for part in range(2):
+        put(tmp_path / "dfdc", f"dfdc_train_part_{part}/{part}.mp4")
+        put_json(
+            tmp_path / "dfdc", f"dfdc_train_part_{part}/metadata.json", {f"{part}.mp4": {"label": "REAL"}}
+        )
+    for root, name, lost in (
+        ("wild", "wilddeepfake", "real_test/1/real/2/0.png"),
+        ("dfdc", "dfdc", "dfdc_train_part_1/metadata.json"),
+    ):
+        catalogued(source(root, name))
+        (tmp_path / root / lost).unlink()
+        with pytest.raises(InputError, match=r"cannot be used \(1\)"):
+            catalogued(source(root, name))
+
+
+def test_without_the_videos_a_row_may_leave_the_list_and_come_back(data, source, tmp_path):
+    def listing(names):
+        (tmp_path / "list.csv").write_text("path,label\n" + "".join(f"data/{n},{n[:4]}\n" for n in names))
+        return catalogued(source("list.csv"))
+
+    before = listing(NAMES)
+    shutil.rmtree(data)
+    source("list.csv").accept_missing()
+    assert len(listing(NAMES[2:])) == 10
+    assert listing(NAMES).equals(before)

@@ -128,7 +128,7 @@ def add_samples(goldens, folder):
         rows = pd.read_parquet(file, columns=["id", "variant", "frame", "track", "label"])
         goldens.add("sample", f"{file.parent.name} {file.stem}", _hash(rows), len(rows), rows["frame"].sum())
     centres = mask_centres(VIDEOS / "mask.mp4")
-    goldens.add("sample", "mask", centres, *np.ravel(centres))
+    goldens.add("masks", "centres", centres, *np.ravel(centres))
 
 
 def add_runs(goldens, folder):

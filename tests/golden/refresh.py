@@ -2,9 +2,11 @@
 
 import io
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,17 +26,20 @@ def record_in(checkout, module="tests.golden.record"):
         return read_json(Path(folder, "goldens.json"))
 
 
-def record_released_code():
-    """That of the last commit which refreshed the hashes."""
+def record_released_code(present=()):
+    """That of the last commit which refreshed the hashes, but for these folders, which stay as they are."""
 
     def git(*arguments):
         return subprocess.run(["git", *arguments], cwd=CHECKOUT, check=True, stdout=subprocess.PIPE).stdout
 
     commit = git("log", "-1", "--format=%H", "--", GOLDENS, RELEASED).decode().strip()
     with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(git("archive", commit))) as archive:
-        archive.extractall(Path(folder, "checkout"), filter="data")
+        archive.extractall(checkout := Path(folder, "checkout"), filter="data")
+        for name in present:
+            shutil.rmtree(checkout / name)
+            shutil.copytree(CHECKOUT / name, checkout / name)
         Path(folder, SHARED.name).symlink_to(SHARED)
-        return record_in(Path(folder, "checkout"))
+        return record_in(checkout)
 
 
 def changed_goldens(before, after):
@@ -60,7 +65,13 @@ def main():
     if edited and changed_goldens(before, after) and before["machine"] != after["machine"]:
         print("The goldens are from another processor or other libraries. Running the released code here.")
         before = record_released_code()
-    raised = to_raise(edited, changed_goldens(before, after))
+    changed, networks = changed_goldens(before, after), edited.intersection(NETWORKS)
+    raised = to_raise(edited, changed)
+    if raised & networks and raised & {"train", "score"}:
+        print("The networks and the steps that run them were both edited. Running the released networks.")
+        with suppress(AssertionError):  # they no longer fit, so both are raised
+            alone = changed_goldens(before, record_released_code(["pipeline", "stages", "tests"]))
+            raised = to_raise(networks, changed) | to_raise(edited - networks, alone)
     for name in sorted(edited | raised):
         if name in raised:
             steps[name] = {"version": steps[name]["version"] + 1}

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from pipeline.errors import InputError
 from pipeline.plan.settings import Settings
 from pipeline.plan.workspace import Workspace
 from pipeline.video.encode import write_video
@@ -59,8 +61,12 @@ def test_a_mask_that_could_not_be_read_is_tried_again_and_then_never(retinaface,
 
     before = plan_of("shard/ffpp")
     MASK.rename("aside")
+    with pytest.raises(InputError, match="needs masks that are not there"):
+        trains_on_the_subject()
+    MASK.mkdir()  # there, and cannot be read
     assert trains_on_the_subject() == {True}
     assert (retried := plan_of("shard/ffpp")) != before  # so DVC runs the stage again
+    MASK.rmdir()
     Path("aside").rename(MASK)
     assert trains_on_the_subject() == {False}
     MASK.unlink()

@@ -23,10 +23,11 @@ NOTICE = "Working from the stored shards of"
 
 
 def test_a_clone_without_the_videos_trains_only_the_row_that_it_adds(tmp_path):
-    write_demo(tmp_path / "data", people=6, frames=6, datasets=["ffpp"])
+    write_demo(tmp_path / "data", people=6, frames=6, datasets=["ffpp", "celebdf"])
     original = Workspace(
         tmp_path / "study", TINY | {"profile": "demo", "datasets.ffpp": tmp_path / "data/ffpp"}
     )
+    original.set({"datasets.celebdf": tmp_path / "data/celebdf"})  # which the table does not use
     assert work_done(original.run("dvc", "repro")) == (40, 4)
     clone = original.clone(tmp_path / "clone")
     shutil.rmtree(tmp_path / "data")
@@ -96,7 +97,16 @@ def stored_parts(folder):
     return {file.stat().st_ino for file in files if file.read_bytes().startswith(b"\x89HDF")}
 
 
+KILLED_WHILE_DELETING = """
+import os, shutil
+from fakeline.cli import main
+shutil.rmtree = lambda *_, **__: os._exit(9)
+main()
+"""
+
+
 def test_the_bulk_moves_to_another_disk_and_is_stored_once(study, other_disk, tmp_path):
+    study.run("python", "-c", KILLED_WHILE_DELETING, "move-store", other_disk, fails=True)
     study.run("fakeline", "move-store", other_disk)
     assert (len(stored_parts(study.folder)), len(stored_parts(other_disk))) == (0, 1)
     assert stages_run(study.run("dvc", "repro")) == set()

@@ -53,7 +53,8 @@ def test_an_edit_changes_the_keys_of_its_own_steps_alone(tmp_path):
         "pipeline/runs/devices.py": {"train", "score"},
         "pipeline/faces/tracking.py": {"crop", "degrade"},
         "pipeline/degradation/images.py": {"degrade", "score"},
-        "pipeline/sampling/masks.py": {"sample"},
+        "pipeline/sampling/masks.py": {"sample", "masks"},
+        "pipeline/sampling/draw.py": {"sample", "train", "score"},
         # What users register their additions in, and what only decides values that the keys hold.
         "models/__init__.py": set(),
         "pipeline/degradation/kinds.py": set(),

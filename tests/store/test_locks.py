@@ -2,12 +2,16 @@
 
 import errno
 import fcntl
+from time import sleep
+from types import SimpleNamespace
 
 import pytest
 from filelock import Timeout
 
 from pipeline.errors import InputError
+from pipeline.runs.devices import Slot, claim
 from pipeline.store import locks
+from pipeline.training.hardware import Hardware
 from pipeline.upkeep.dvc_config import fit_to_machine
 from tests.shards.processes import python, wait_for
 from tests.stages.workspace import Workspace
@@ -47,7 +51,7 @@ from pathlib import Path
 socket.gethostname = lambda: "another-node"
 from pipeline.store import locks
 locks.has_flock, locks.LEASE_SECONDS, store = lambda _: False, 0.6, Path(sys.argv[1])
-with locks.using(store), locks.file_lock(store / "a.lock"):
+with locks.using(store), locks.file_lock(store / "a.lock"), locks.file_lock(store / "gpus/card.lock"):
     (store / "held").touch()
     time.sleep(60)
 """
@@ -61,6 +65,12 @@ def test_without_flock_the_locks_of_a_job_killed_on_another_node_lapse(tmp_path,
         holder.kill()
     with locks.alone(tmp_path), locks.file_lock(tmp_path / "a.lock").acquire(timeout=20) as lock:
         assert lock.is_locked
+    polls = iter(range(50))
+    monkeypatch.setattr(
+        "pipeline.runs.devices.time", SimpleNamespace(sleep=lambda _: (next(polls), sleep(0.1)))
+    )
+    with claim([Slot(Hardware(), 1, "card")], tmp_path) as slot:
+        assert slot.lock == "card"
 
 
 def test_under_slurm_dvcs_hashes_are_kept_where_every_node_finds_them(tmp_path, monkeypatch):
