@@ -126,7 +126,10 @@ def latex(sheet: Sheet) -> str:
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{adjustbox}",
-        rf"\par\smallskip{{\scriptsize\raggedright {notes}\par}}",
+        r"\par\smallskip",
+        r"\begin{adjustbox}{minipage=\linewidth, max totalheight=0.28\textheight}",
+        rf"\scriptsize\raggedright {notes}\par",
+        r"\end{adjustbox}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

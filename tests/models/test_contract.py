@@ -132,8 +132,13 @@ def test_drop_path_drops_whole_images_and_keeps_the_mean():
 def test_famdnet_compiles_one_graph_for_each_shape_of_block():
     model, graphs = models.create("famdnet", input_size=64), []
     torch.compiler.reset()
+
+    def backend(graph, _):  # one for all, since another backend is another graph
+        graphs.append(graph)
+        return graph
+
     for module in model.compile_targets():
-        module.compile(dynamic=False, backend=lambda graph, _: graphs.append(graph) or graph)
+        module.compile(dynamic=False, backend=backend)
     with torch._dynamo.config.patch(recompile_limit=64), torch.autocast("cpu", torch.bfloat16):
         model(torch.rand(2, 3, 64, 64))
     assert len(graphs) == 7 * 2 + 1  # each stage's first block and its others, and a stack

@@ -125,7 +125,11 @@ class Start:
         return found
 
     def survival(self):
-        plain = self.network.backbone(self.network.normalise(self.images))
+        """Against the plain backbone on the same pixels, which FMSI may have masked."""
+        pixels = []
+        with self.network.normalise.register_forward_pre_hook(lambda _, inputs: pixels.append(inputs[0])):
+            self.features()
+        plain = self.network.backbone(self.network.normalise(pixels[0]))
         return np.corrcoef(plain.flatten(), self.usual[:, : plain.shape[1]].flatten())[0, 1]
 
 

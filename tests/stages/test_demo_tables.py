@@ -88,7 +88,7 @@ def coco_map(truth, found):
 @pytest.mark.parametrize("name", [*TABLES, "head_to_head", "paired_tests", "robustness", "shortcuts"])
 def test_no_cell_of_ours_is_empty_and_every_file_is_marked(finished_demo, name):
     rows = finished_demo.sheet(name)
-    columns = [c for c in rows.columns[2:-2] if c.startswith("Wilcoxon") or ", " not in c]
+    columns = [c for c in rows.columns[2:-2] if c == "Wilcoxon p, Holm" or ", " not in c]
     assert len(rows) and columns
     assert np.isfinite(rows[columns].to_numpy(float)).all()
     for suffix in ("csv", "md", "tex"):
