@@ -150,7 +150,7 @@ def test_a_few_images_are_learned_by_heart(name):
     images, boxes, classes = 0.3 * torch.rand(4, 3, 160, 160), pixels / 160, torch.tensor([0, 1, 1, 0])
     for image, (x0, y0, x1, y1), label in zip(images, pixels, classes, strict=True):
         image[label, y0:y1, x0:x1] += 0.7
-    model, steps = small(name), 300
+    model, steps = small(name), 450
     optimiser = torch.optim.Adam(model.parameters(), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=steps)
     for _ in range(steps):

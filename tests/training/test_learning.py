@@ -1,6 +1,6 @@
 """Each detector learns our subtle forgeries under its `quick` recipe, and nothing from random labels.
 
-The people are synthetic, and those of the test split are held out. Backbones, lengths and sizes were chosen
+The people are synthetic, and those of the test split are held out. Recipes, backbones and sizes were chosen
 on the validation split. A run takes up to a quarter of an hour of one core.
 """
 

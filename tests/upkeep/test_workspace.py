@@ -106,7 +106,8 @@ def test_status_foresees_a_change_tables_follow_it_and_prune_clears_up_after_it(
     [(name, done)] = [
         (name, cells) for name, cells in workspace.sheet("spectranet_t1").iterrows() if waiting not in name
     ]
-    assert re.search(rf"{name} .* measured +{done['AUC']:.4f} +{done['Balanced accuracy']:.4f}", so_far)
+    cells = rf"{done['AUC']:.4f} +{done['Balanced accuracy']:.4f}"
+    assert re.search(rf"{name} .* measured +{cells}", so_far.replace("(at chance)", ""))
 
     assert "spectranet" in workspace.run("dvc", "metrics", "diff")
     workspace.run("git", "tag", "first")
