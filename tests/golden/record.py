@@ -6,6 +6,7 @@ which holds on one kind of machine, and `values`, which hold roughly on all.
 
 import hashlib
 import inspect
+import os
 import platform
 import runpy
 import sys
@@ -87,8 +88,9 @@ def machine():
     libraries = ("torch", "timm", "numpy", "av", "opencv-python-headless", "onnxruntime", "imagecodecs")
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
-    processor = sorted({line for line in lines if line.startswith(("vendor_id", "flags", "Features"))})
-    return digest(platform.machine(), processor, [*map(version, libraries)])
+    fields = "model", "cache size", "flags", "Features", "CPU part"
+    processor = sorted({line for line in lines if line.startswith(fields)})
+    return digest(platform.machine(), os.cpu_count(), processor, [*map(version, libraries)])
 
 
 def run_stages(folder, before_each=lambda stage: None):
