@@ -39,7 +39,10 @@ def test_the_page_stands_alone_and_traces_a_cell(finished_demo, tmp_path, width)
         assert set(links) <= set(page.eval_on_selector_all("[id]", "all => all.map(element => element.id)"))
 
         cell = page.locator("#famdnet_t5 button").nth(1)
-        assert float(cell.inner_text().removesuffix(" (at chance)")) == finished_demo.sheet("famdnet_t5")["AUC (%)"]["2 filters"]
+        assert (
+            float(cell.inner_text().removesuffix(" (at chance)"))
+            == finished_demo.sheet("famdnet_t5")["AUC (%)"]["2 filters"]
+        )
         cell.click()
         trace = page.locator(":popover-open")
         assert provenance["key"] in trace.inner_text()
