@@ -35,5 +35,7 @@ def move_store(
         for root in forecast.workspace.roots.values():
             if root.is_dir():
                 refuse_inside(place, root)
-        moving.move_store(home, place)
+        kept = moving.move_store(home, place)
     say(f"The store and DVC's cache are in {place}. The outputs under cache/ are links to them.")
+    for old in kept:
+        say(f"{old} is copied and not deleted, since another workspace may use it.")

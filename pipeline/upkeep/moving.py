@@ -18,12 +18,15 @@ OBSOLETE = "to-delete.jsonl"  # the folders that have been copied
 OWNER = "workspace.txt"  # names the workspace, so that a move that was stopped can go on
 
 
-def move_store(home: Path, place: Path) -> None:
-    """The caller has the store alone. Nothing is deleted until all is in `place`."""
+def move_store(home: Path, place: Path) -> list[Path]:
+    """The caller has the store alone. Nothing is deleted until all is in `place`.
+
+    Returns the folders that were copied and not deleted, as another workspace may use them.
+    """
     store, cache = store_of(home).resolve(), dvc_cache(home).resolve()
     _claim(place, home)
     moves = {cache: place / DVC_CACHE, store: place / STORE}
-    if cache not in ((home / ".dvc" / "cache").resolve(), store.with_name(DVC_CACHE), place / DVC_CACHE):
+    if cache not in (home.resolve() / ".dvc" / "cache", store.with_name(DVC_CACHE), place / DVC_CACHE):
         del moves[cache]  # the user chose it, and other projects may share it
         if cache.stat().st_dev != place.stat().st_dev:
             raise InputError(f"DVC's cache is in {cache}. Choose a folder on that disk.")
@@ -37,7 +40,8 @@ def move_store(home: Path, place: Path) -> None:
         if output.exists() and (copy := moved.get(inode(output.stat()))):
             link(copy, output)
     aside, obsolete = home / ".dvc" / "tmp" / "moved-store", Memo(place / OBSOLETE)
-    obsolete.update({str(old): True for old in (*moves, aside)})
+    kept = [old for old in moves if not old.is_relative_to(home.resolve()) and not _owns(home, old.parent)]
+    obsolete.update({str(old): True for old in (*moves, aside) if old not in kept})
     set_locally(home, "cache.type", "hardlink,symlink,copy")
     if cache in moves or not cache.exists():
         set_locally(home, "cache.dir", str(place / DVC_CACHE))
@@ -51,13 +55,17 @@ def move_store(home: Path, place: Path) -> None:
     for old in obsolete.values:  # which passes over the link that now stands in the store's place
         shutil.rmtree(old, ignore_errors=True)  # on NFS, the lock that is held cannot go yet
     obsolete.path.unlink(missing_ok=True)
+    return kept
+
+
+def _owns(home: Path, place: Path) -> bool:
+    return (place / OWNER).is_file() and (place / OWNER).read_text() == str(home)
 
 
 def _claim(place: Path, home: Path) -> None:
     if place.is_relative_to(home.resolve()) or place.is_relative_to(store_of(home).resolve()):
         raise InputError(f"{place} lies inside the workspace or its store. Name a folder on the other disk.")
-    ours = (place / OWNER).is_file() and (place / OWNER).read_text() == str(home)
-    if place.exists() and not ours and (not place.is_dir() or any(place.iterdir())):
+    if place.exists() and not _owns(home, place) and (not place.is_dir() or any(place.iterdir())):
         raise InputError(f"{place} is not an empty folder. Name a new one.")
     write_text(place / OWNER, str(home))
     (place / STORE).mkdir(exist_ok=True)

@@ -121,9 +121,19 @@ def test_the_bulk_moves_to_another_disk_and_is_stored_once(study, other_disk, tm
     other_disk.rename(aside := other_disk.with_name("unmounted"))
     assert "Is its disk mounted?" in study.run("fakeline", "status", fails=True)
     aside.rename(other_disk)
+    copy = study.copy(tmp_path / "copy")  # which shares the store
+    assert "not deleted" in copy.run("fakeline", "move-store", tmp_path / "the copy's disk")
+    assert len(stored_parts(other_disk)) == 2
     study.run("fakeline", "move-store", tmp_path / "third disk")
     assert (len(stored_parts(other_disk)), len(stored_parts(tmp_path / "third disk"))) == (0, 2)
     assert "No problems" in study.run("fakeline", "verify")
+
+
+def test_a_dvc_cache_that_other_projects_may_share_is_not_moved(study, tmp_path):
+    (study.folder / ".dvc/cache").rename(tmp_path / "lab cache")
+    (study.folder / ".dvc/cache").symlink_to(tmp_path / "lab cache")
+    study.run("fakeline", "move-store", tmp_path / "bulk")
+    assert stored_parts(tmp_path / "lab cache") == stored_parts(tmp_path / "bulk") != set()
 
 
 def test_a_link_in_place_of_the_cache_folder_names_the_supported_way(study, tmp_path):
