@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from . import __version__
+
 _PACKAGE = Path(__file__).parent
 # The wheel carries a workspace's files in `bundled`. A clone is a workspace itself.
 INSTALLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
@@ -20,3 +22,10 @@ def find_workspace() -> Path | None:
 
 def code_folder() -> Path:
     return find_workspace() or INSTALLED
+
+
+def other_version() -> str:
+    """The release that the current workspace's code was copied from, if that is not this one."""
+    file = code_folder() / VERSION_FILE
+    made_by = file.read_text().strip() if file.is_file() else ""
+    return "" if made_by == __version__ else made_by

@@ -4,8 +4,7 @@ import atexit
 import gc
 import sys
 
-from .. import __version__
-from ..home import VERSION_FILE, code_folder
+from ..home import code_folder, other_version
 
 
 def main() -> None:
@@ -20,7 +19,6 @@ def main() -> None:
         try:
             app()
         except ImportError as error:
-            made_by = code_folder() / VERSION_FILE
-            if not made_by.is_file() or made_by.read_text().strip() == __version__:
+            if not other_version():
                 raise
             sys.exit(f"Error: {error}. Upgrade this workspace, as docs/install.md describes.")

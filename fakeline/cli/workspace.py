@@ -15,7 +15,7 @@ from pipeline.console import say
 from pipeline.errors import InputError
 
 from .. import __version__
-from ..home import INSTALLED, VERSION_FILE, find_workspace
+from ..home import INSTALLED, VERSION_FILE, find_workspace, other_version
 
 if TYPE_CHECKING:
     from pipeline.plan.settings import Settings
@@ -47,11 +47,8 @@ def forecast_here(home: Path, settings: "Settings | None" = None) -> AbstractCon
 
 
 def note_other_version() -> None:
-    workspace = find_workspace()
-    if workspace and (workspace / VERSION_FILE).is_file():
-        made_by = (workspace / VERSION_FILE).read_text().strip()
-        if made_by != __version__:
-            say(f"This workspace runs the code of Fakeline {made_by}, and the command is {__version__}'s.")
+    if made_by := other_version():
+        say(f"This workspace runs the code of Fakeline {made_by}, and the command is {__version__}'s.")
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from filelock import Timeout
@@ -19,6 +19,7 @@ from ..shards.dataset import SHARDS
 from ..shards.store import PULLED
 from .record import Record, md5_of
 
+WITH_PARTS = ("align", "degrade", "shard")
 SCORE_SUFFIXES = (".parquet", ".boxes.parquet", ".npz", ".json")
 
 
@@ -54,19 +55,18 @@ class Adoption:
                         write_text(self.store / "retry" / work, token)
 
     def memos(self) -> None:
-        for stage in ("frames", "align", "degrade", "shard"):
+        stored = cache(lambda name: Memo(self.store / name))  # the datasets share one of each name
+        for stage in ("frames", *WITH_PARTS):
             for file in self.cache.glob(f"{stage}/*/*.jsonl"):
-                known, values = Memo(self.store / file.name), Memo(file).values
+                known, values = stored(file.name), Memo(file).values
                 if not values.keys() <= known.values.keys() and self._intact([file]):
                     known.update(values)
 
     def parts(self) -> None:
-        for dataset in {path.name for path in self.cache.glob("align/*")} | {
-            path.name for path in self.cache.glob("shard/*")
-        }:
+        for dataset in {path.name for stage in WITH_PARTS for path in self.cache.glob(f"{stage}/*")}:
             crops = self.store / "crops" / dataset
             held = {part.name for place in ("", DAMAGED) for part in crops.glob(f"*/{SHARDS}/{place}/*.h5")}
-            for stage in ("align", "degrade", "shard"):
+            for stage in WITH_PARTS:
                 for part in self.cache.glob(f"{stage}/{dataset}/{SHARDS}/part-*.h5"):
                     if part.name not in held:
                         link(part, crops / PULLED / SHARDS / part.name, lasting=True)
