@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.faces.choice import DetectorChoice
+from fakeline.pipeline.faces.choice import DetectorChoice
 
 from . import demo, extract, predict, reading, scale, training, workspace
 from .bench import Bench, Row

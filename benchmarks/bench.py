@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import psutil
 
-from pipeline.faces.choice import DetectorChoice
+from fakeline.pipeline.faces.choice import DetectorChoice
 
 PROGRAMS = Path(sys.executable).parent
 FAILED = "**FAILED**"  # in a row's note, where a check did not hold

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from pipeline.datasets.walk import walk
-from pipeline.errors import InputError
-from pipeline.files import atomic
-from pipeline.video.selection import Selection
-from pipeline.video.source import Source
-from pipeline.video.suffixes import VIDEO_SUFFIXES
+from fakeline.pipeline.datasets.walk import walk
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.files import atomic
+from fakeline.pipeline.video.selection import Selection
+from fakeline.pipeline.video.source import Source
+from fakeline.pipeline.video.suffixes import VIDEO_SUFFIXES
 
 from .bench import Bench
 

@@ -10,21 +10,21 @@ import pandas as pd
 import torch
 from torch import nn
 
-from pipeline.evaluation.cost import measure_cost
-from pipeline.evaluation.predict import Predictor, finds_boxes
-from pipeline.files import read_json
-from pipeline.plan import recipes
-from pipeline.training.compiling import compiler_fault
-from pipeline.training.graphs import Graph
-from pipeline.training.hardware import Hardware
-from pipeline.training.learner import Learner
-from pipeline.training.loader import Loader
-from pipeline.training.memory import halve_until_it_fits
-from pipeline.training.recipe import Recipe
-from pipeline.training.runtime import Runtime
-from pipeline.training.samples import Samples
-from pipeline.training.trainer import Run, train
-from pipeline.training.weights import load_weights
+from fakeline.pipeline.engine.inference.cost import measure_cost
+from fakeline.pipeline.engine.inference.predictor import Predictor, finds_boxes
+from fakeline.pipeline.core.files import read_json
+from fakeline.pipeline.plan import recipes
+from fakeline.pipeline.engine.devices.compiling import compiler_fault
+from fakeline.pipeline.engine.devices.graphs import Graph
+from fakeline.pipeline.engine.devices.hardware import Hardware
+from fakeline.pipeline.engine.training.learner import Learner
+from fakeline.pipeline.engine.data.loader import Loader
+from fakeline.pipeline.engine.devices.memory import halve_until_it_fits
+from fakeline.pipeline.engine.recipe import Recipe
+from fakeline.pipeline.engine.devices.runtime import Runtime
+from fakeline.pipeline.engine.data.samples import Samples
+from fakeline.pipeline.engine.training.trainer import TrainingLoop, train
+from fakeline.pipeline.engine.weights import load_weights
 
 from . import plain_loop
 from .bench import FAILED, Row, speeds, verdict
@@ -100,7 +100,7 @@ def measure_training(
     recipe = recipe.model_copy(update={"epochs": 1, "images_per_epoch": images})
     with runtime.active():
         learner = Learner(build(), recipe, runtime)
-        Run(learner, samples, val, samples.folder / "timed", 0, {"name": name}).complete()
+        TrainingLoop(learner, samples, val, samples.folder / "timed", 0, {"name": name}).complete()
         resident = resident_speed(learner, samples)
     record = read_json(samples.folder / "timed/run.json")
     speed = record["images_per_second"]

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from pipeline.faces.choice import download
-from pipeline.faces.mobilenet_graph import HEADS, Graph
-from pipeline.faces.retinaface import RetinaFace
+from fakeline.pipeline.faces.choice import download
+from fakeline.pipeline.faces.mobilenet_graph import HEADS, Graph
+from fakeline.pipeline.faces.retinaface import RetinaFace
 
 OPERATORS: dict[str, Any] = {
     "Conv": lambda x, kernel, bias=None, strides=(1,), pads=(0,), group=1: functional.conv2d(

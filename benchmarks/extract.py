@@ -10,13 +10,13 @@ from statistics import median
 import numpy as np
 from joblib import Parallel, delayed
 
-from pipeline.faces.choice import DetectorChoice
-from pipeline.faces.detection import Face
-from pipeline.faces.tracking import START_SCORE
-from pipeline.shards.columns import LANDMARKS
-from pipeline.shards.dataset import Dataset
-from pipeline.video.selection import Selection
-from pipeline.video.source import Source
+from fakeline.pipeline.faces.choice import DetectorChoice
+from fakeline.pipeline.faces.detection import Face
+from fakeline.pipeline.faces.tracking import START_SCORE
+from fakeline.pipeline.shards.columns import LANDMARKS
+from fakeline.pipeline.shards.index import ShardIndex
+from fakeline.pipeline.video.selection import Selection
+from fakeline.pipeline.video.source import Source
 
 from .bench import Bench, Row, Timing, race, timed, verdict
 from .clips import headline_clips, other_clips, some_of, tenfold_clips
@@ -120,10 +120,10 @@ def recoding(bench: Bench) -> Iterator[Row]:
     yield race("4 clips to CRF 40, and cropped", ours, "the ffmpeg program, then `extract`", theirs, 1)
 
 
-def _ours(bench: Bench, clips: Path, stride: int) -> tuple[Timing, Dataset]:
+def _ours(bench: Bench, clips: Path, stride: int) -> tuple[Timing, ShardIndex]:
     with bench.scratch() as out:
         command = ["fakeline", "extract", clips, out, "--stride", stride, "--faces", "all", *bench.weights()]
-        return timed(command), Dataset.read(out)
+        return timed(command), ShardIndex.read(out)
 
 
 def _peer(bench: Bench, name: str, clips: Path, stride: int) -> tuple[float, int]:
@@ -134,7 +134,7 @@ def _peer(bench: Bench, name: str, clips: Path, stride: int) -> tuple[float, int
         )
 
 
-def _quality(bench: Bench, clips: Path, stride: int, timing: Timing, dataset: Dataset) -> str:
+def _quality(bench: Bench, clips: Path, stride: int, timing: Timing, dataset: ShardIndex) -> str:
     """Against every confident face in every chosen frame, searched whole."""
     paths = dataset.videos["path"][:CHECKED_VIDEOS]
     found = Parallel(-1)(delayed(_whole_frame_faces)(clips / path, bench.detector, stride) for path in paths)

@@ -16,8 +16,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from pipeline.faces.alignment import fit_similarity, template
-from pipeline.faces.choice import DetectorChoice
+from fakeline.pipeline.faces.alignment import fit_similarity, template
+from fakeline.pipeline.faces.choice import DetectorChoice
 
 CONFIDENT = 0.8
 Frames = Iterable[tuple[int, np.ndarray]]  # numbers, and BGR images

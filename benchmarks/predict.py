@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import models
+from fakeline import models
 
 from .bench import Bench, Row, in_turn, race, timed
 from .clips import headline_clips
@@ -24,7 +24,7 @@ NETWORKS = {
 
 
 def one_clip(bench: Bench) -> Iterator[Row]:
-    from pipeline.training.weights import save_weights
+    from fakeline.pipeline.engine.weights import save_weights
 
     clip = min(headline_clips(bench).glob("*1080p-yuv420p.mp4"))
     crops = {"stride": STRIDE, "budget": None, "scenes": 0, "decoder": "av", "margin": 1.3}
@@ -48,7 +48,7 @@ def _seconds(command: list[object]) -> float:
 def frame_by_frame(video: Path, weights: Path, face_weights: Path | None = None) -> None:
     import torch
 
-    from pipeline.training.weights import load_network
+    from fakeline.pipeline.engine.weights import load_network
 
     from .peers import aligned, every_nth, find_landmarks, torch_retinaface
 

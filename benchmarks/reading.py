@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.training.hardware import Hardware
-from pipeline.training.samples import Samples
+from fakeline.pipeline.engine.devices.hardware import Hardware
+from fakeline.pipeline.engine.data.samples import Samples
 
 from .bench import Bench, Row, in_turn, speeds, timed
 from .clips import headline_clips
@@ -58,8 +58,8 @@ def _under_data_loader(dataset: Any) -> Iterator[Sized]:
 
 
 def _as_in_training(samples: Samples) -> Iterator[Sized]:
-    from pipeline.training.loader import Loader
-    from pipeline.training.runtime import Runtime
+    from fakeline.pipeline.engine.data.loader import Loader
+    from fakeline.pipeline.engine.devices.runtime import Runtime
 
     order = np.random.default_rng().permutation(len(samples))
     loader = Loader(samples, Runtime(Hardware(workers=os.cpu_count()), 0), None)

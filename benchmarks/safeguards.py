@@ -9,13 +9,13 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-import models
-from pipeline.files import read_json
-from pipeline.training.hardware import Hardware
-from pipeline.training.learner import Learner
-from pipeline.training.runtime import Runtime
-from pipeline.training.samples import Samples
-from pipeline.training.trainer import Run, train
+from fakeline import models
+from fakeline.pipeline.core.files import read_json
+from fakeline.pipeline.engine.devices.hardware import Hardware
+from fakeline.pipeline.engine.training.learner import Learner
+from fakeline.pipeline.engine.devices.runtime import Runtime
+from fakeline.pipeline.engine.data.samples import Samples
+from fakeline.pipeline.engine.training.trainer import TrainingLoop, train
 
 from .bench import FAILED, Row
 from .detector import timed_recipe
@@ -67,7 +67,7 @@ def _interrupt(samples: Samples, val: Samples, hardware: Hardware) -> None:
     with runtime.active(), suppress(InterruptedError):
         runtime.seed(0)
         learner = Interrupted(build(), RECIPE, runtime)
-        Run(learner, samples, val, samples.folder / "interrupted", 0, {"name": "interrupted"}).complete()
+        TrainingLoop(learner, samples, val, samples.folder / "interrupted", 0, {"name": "interrupted"}).complete()
 
 
 def _cramped() -> nn.Module:

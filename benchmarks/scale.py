@@ -8,14 +8,14 @@ from time import perf_counter
 import numpy as np
 import pandas as pd
 
-from pipeline.files import read_json, write_json
-from pipeline.papers.declaration import FFPP_METHODS
-from pipeline.parquet import write_table
-from pipeline.report.layout import Layout
-from pipeline.report.results import Results
-from pipeline.report.sheet import Sheet
-from pipeline.runs.images import rows_of
-from pipeline.sampling.draw import INDEX_COLUMNS
+from fakeline.pipeline.core.files import read_json, write_json
+from fakeline.pipeline.protocols.tables import FFPP_METHODS
+from fakeline.pipeline.store.parquet import write_table
+from fakeline.pipeline.plan.layout import ReportLayout
+from fakeline.pipeline.report.results import Results
+from fakeline.pipeline.report.sheet import Sheet
+from fakeline.pipeline.engine.runs.images import rows_of
+from fakeline.pipeline.sampling.draw import INDEX_COLUMNS
 
 from .bench import Bench, Row, timed
 from .workspace import new_workspace
@@ -44,7 +44,7 @@ def _index(folder: Path, rows: int) -> Iterator[Row]:
     yield Row(f"`resample`, index of {rows:,} rows", str(sampling), note=f"`plan` {planning.seconds:.1f} s")
 
     cache = workspace / "cache"
-    results = Results(Layout.model_validate(read_json(cache / "plan/report.json")), cache, cache)
+    results = Results(ReportLayout.model_validate(read_json(cache / "plan/report.json")), cache, cache)
     for run, evaluation in results.layout.evaluations.items():
         for name, test in evaluation.tests.items():
             scores = rows_of(cache, test.sample)

@@ -17,14 +17,14 @@ import torch
 from joblib import cpu_count
 from torch import nn
 
-import models
-from pipeline.console import exit_on_input_error
-from pipeline.errors import first_line
-from pipeline.gpus import survey, usable
-from pipeline.training.hardware import Hardware
-from pipeline.training.learner import Learner
-from pipeline.training.runtime import Runtime
-from pipeline.training.tuning import tune
+from fakeline import models
+from fakeline.pipeline.core.console import exit_on_input_error
+from fakeline.pipeline.core.errors import first_line
+from fakeline.pipeline.core.gpus import survey, usable
+from fakeline.pipeline.engine.devices.hardware import Hardware
+from fakeline.pipeline.engine.training.learner import Learner
+from fakeline.pipeline.engine.devices.runtime import Runtime
+from fakeline.pipeline.engine.training.tuning import tune
 
 from .bench import FAILED, Bench, Row
 from .detector import TRAINING_TARGETS, first_batch, measure_inference, measure_training, timed_recipe

@@ -10,8 +10,8 @@ from shutil import copyfile
 import numpy as np
 from ruamel.yaml import YAML
 
-from pipeline.parquet import read_table
-from pipeline.video.encode import write_video
+from fakeline.pipeline.store.parquet import read_table
+from fakeline.pipeline.video.encode import write_video
 
 from .bench import Bench, Row, Timing, timed, verdict
 from .clips import headline_clips

@@ -14,11 +14,11 @@ from torch import Tensor, nn
 from torch.utils.data import Dataset
 
 from ._code import models  # type: ignore[attr-defined]
-from ._code.pipeline.errors import InputError
-from ._code.pipeline.prediction.run import Run
-from ._code.pipeline.shards import columns, dataset
-from ._code.pipeline.shards.reader import ShardReader
-from ._code.pipeline.training.weights import load_network
+from fakeline.pipeline.core.errors import InputError
+from .prediction.run import TrainedRun
+from fakeline.pipeline.shards import columns, index as dataset
+from fakeline.pipeline.shards.reader import ShardReader
+from fakeline.pipeline.engine.weights import load_network
 from .home import find_workspace
 
 NO_LABEL = -1
@@ -45,7 +45,7 @@ class ShardDataset(Dataset[tuple[Any, int]]):
             raise InputError(f"The dtype is {dtype}. Choose torch.float32 or torch.uint8.")
         if str(view) not in columns.VIEWS:
             raise InputError(f"There is no view {view}. Choose one of {', '.join(columns.VIEWS)}.")
-        index = dataset.Dataset.read(Path(folder)).index
+        index = dataset.ShardIndex.read(Path(folder)).index
         if view == columns.SCENE:
             index = index.dropna(subset=columns.SCENE_BOX[0])
         self.index = (index.query(where, level=1) if where else index).reset_index(drop=True)
@@ -93,7 +93,7 @@ def load_detector(run: str | PathLike[str]) -> tuple[nn.Module, dict[str, Any]]:
     `run` is a weights file, a run's folder or, in a workspace, the name of a run or a detector.
     Warns if it was trained on synthetic data or with a reduced profile.
     """
-    found = Run.find(run if isinstance(run, str) else Path(run), find_workspace())
+    found = TrainedRun.find(run if isinstance(run, str) else Path(run), find_workspace())
     if found.caveat:
         warnings.warn(found.caveat, stacklevel=2)
     return load_network(found.weights, models.create)

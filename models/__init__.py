@@ -18,8 +18,8 @@ __all__ = ["WeightsError", "builder", "code_entry", "create", "miniature", "name
 View = Literal["320", "224", "scene"]
 
 
-class _Entry(NamedTuple):
-    builder: str  # folder.module:callable or module:callable, taking `pretrained` and the options as keywords
+class _Network(NamedTuple):
+    builder: str  # folder.module:callable, taking `pretrained` and the options as keywords
     view: View
     miniature: dict[str, Any]
 
@@ -37,21 +37,21 @@ _SMALL_TIMM_BOXES = {**_SMALL_BOXES, "backbone": "test_efficientnet"}
 _SMALL_MOBILE_BOXES = {**_SMALL_BOXES, "backbone": "lcnet_035"}
 
 _REGISTRY = {
-    "famdnet": _Entry("famdnet.network:FAMDnet", "320", {**_SMALL_CNN, "n_stacks": 1, "drop_path": 0.0}),
-    "fmsi": _Entry("fmsi.network:FMSI", "224", _SMALL_VIT),
-    "yolov9_arc": _Entry("yolov9_arc.yolov9:yolov9_arc", "scene", _SMALL_BOXES),
-    "spectranet": _Entry("spectranet.network:SpectraNet", "224", {**_SMALL_CNN, "fourier_width": 8}),
-    "yolov9": _Entry("yolov9_arc.yolov9:yolov9", "scene", _SMALL_BOXES),
-    "yolov9_akconv": _Entry("yolov9_arc.yolov9:yolov9_akconv", "scene", _SMALL_BOXES),
-    "yolov3": _Entry("yolov9_arc.baselines:yolov3", "scene", _SMALL_TIMM_BOXES),
-    "yolov5": _Entry("yolov9_arc.baselines:yolov5", "scene", {**_SMALL_BOXES, "depth": 0.33}),
-    "yolov5x": _Entry("yolov9_arc.baselines:yolov5x", "scene", {**_SMALL_BOXES, "depth": 0.5}),
-    "yolov8": _Entry("yolov9_arc.baselines:yolov8", "scene", {**_SMALL_BOXES, "depth": 0.5}),
-    "yolov8n": _Entry("yolov9_arc.baselines:yolov8n", "scene", {**_SMALL_BOXES, "width": 0.06}),
-    "yolo_efficientnet_b0": _Entry("yolov9_arc.baselines:yolo_efficientnet_b0", "scene", _SMALL_TIMM_BOXES),
-    "yolo_mobilenetv3": _Entry("yolov9_arc.baselines:yolo_mobilenetv3", "scene", _SMALL_MOBILE_BOXES),
+    "famdnet": _Network("famdnet.network:FAMDnet", "320", {**_SMALL_CNN, "n_stacks": 1, "drop_path": 0.0}),
+    "fmsi": _Network("fmsi.network:FMSI", "224", _SMALL_VIT),
+    "yolov9_arc": _Network("yolov9_arc.yolov9:yolov9_arc", "scene", _SMALL_BOXES),
+    "spectranet": _Network("spectranet.network:SpectraNet", "224", {**_SMALL_CNN, "fourier_width": 8}),
+    "yolov9": _Network("yolov9_arc.yolov9:yolov9", "scene", _SMALL_BOXES),
+    "yolov9_akconv": _Network("yolov9_arc.yolov9:yolov9_akconv", "scene", _SMALL_BOXES),
+    "yolov3": _Network("yolov9_arc.baselines:yolov3", "scene", _SMALL_TIMM_BOXES),
+    "yolov5": _Network("yolov9_arc.baselines:yolov5", "scene", {**_SMALL_BOXES, "depth": 0.33}),
+    "yolov5x": _Network("yolov9_arc.baselines:yolov5x", "scene", {**_SMALL_BOXES, "depth": 0.5}),
+    "yolov8": _Network("yolov9_arc.baselines:yolov8", "scene", {**_SMALL_BOXES, "depth": 0.5}),
+    "yolov8n": _Network("yolov9_arc.baselines:yolov8n", "scene", {**_SMALL_BOXES, "width": 0.06}),
+    "yolo_efficientnet_b0": _Network("yolov9_arc.baselines:yolo_efficientnet_b0", "scene", _SMALL_TIMM_BOXES),
+    "yolo_mobilenetv3": _Network("yolov9_arc.baselines:yolo_mobilenetv3", "scene", _SMALL_MOBILE_BOXES),
 }
-_TIMM = _Entry("baselines.network:TimmClassifier", "224", {"input_size": 96})
+_TIMM = _Network("baselines.network:TimmClassifier", "224", {"input_size": 96})
 
 
 def names() -> list[str]:
@@ -64,9 +64,8 @@ def builder(name: str) -> str:
 
 
 def code_entry(name: str) -> str:
-    """The folder, or the one file, that holds this network's own code. Relative to the project."""
-    top, *inner = builder(name).partition(":")[0].split(".")
-    return f"models/{top}" if inner else f"models/{top}.py"
+    """The folder that holds this network's own code."""
+    return f"models/{builder(name).partition('.')[0]}"
 
 
 def view(name: str) -> View:

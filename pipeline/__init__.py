@@ -1,1 +1,1 @@
-"""The library behind the stages, in folders that follow the data."""
+"""The library behind the stages. docs/architecture.md lists its layers."""

@@ -1,1 +1,1 @@
-"""One thin module per DVC stage. Each runs as `python -m stages.NAME`."""
+"""One module for each DVC stage. `jobs` lists a stage's work, and `run` does it."""

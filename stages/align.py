@@ -1,16 +1,16 @@
 """Decode the chosen frames, follow the faces and store their aligned crops."""
 
-from pipeline.console import say
-from pipeline.datasets.notes import listed
-from pipeline.errors import InputError
-from pipeline.extraction.crop import CropSettings
-from pipeline.extraction.variants import VariantMaker
-from pipeline.parquet import read_table
-from pipeline.shards.faults import check_failures
-from pipeline.video.selection import Selection
+from fakeline.pipeline.core.console import say
+from fakeline.pipeline.core.notes import listed
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.preprocess.crop import CropSettings
+from fakeline.pipeline.preprocess.variants import VariantMaker
+from fakeline.pipeline.store.parquet import read_table
+from fakeline.pipeline.shards.faults import check_failures
+from fakeline.pipeline.video.selection import Selection
 
-from .pool import pool_of
-from .stage import Stage, run
+from .common.pool import pool_of
+from .common.stage import Stage, main
 
 
 def crop_settings(stage: Stage) -> CropSettings:
@@ -44,4 +44,4 @@ def align(stage: Stage) -> None:
 
 
 if __name__ == "__main__":
-    run("align", align)
+    main("align", align)

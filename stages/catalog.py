@@ -2,13 +2,13 @@
 
 import shutil
 
-from pipeline.console import say
-from pipeline.datasets import NAMES
-from pipeline.files import write_json, write_text
-from pipeline.plan.workspace import Workspace
-from pipeline.store.locks import file_lock
+from fakeline.pipeline.core.console import say
+from fakeline.pipeline.datasets import NAMES
+from fakeline.pipeline.core.files import write_json, write_text
+from fakeline.pipeline.plan.workspace import Workspace
+from fakeline.pipeline.store.locks import file_lock
 
-from .stage import Stage, run
+from .common.stage import Stage, main
 
 
 def catalog(stage: Stage) -> None:
@@ -28,7 +28,7 @@ def catalog(stage: Stage) -> None:
             "face_weights": {written: workspace.face_detector.identity()} if written else {},
             "retry": {work: workspace.faults(work) for work in (name, f"{name}-masks")},
         }
-        source.remember(found, **more)
+        source.save(found, **more)
         sources[name] = source.settings | more
     write_json(stage.out / "sources.json", sources)
 
@@ -38,7 +38,7 @@ def _write_demo_once(workspace: Workspace) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with file_lock(folder.with_suffix(".lock")):
         if not folder.exists():
-            from pipeline.demo.generate import write_demo
+            from fakeline.pipeline.demo.generate import write_demo
 
             unfinished = folder.with_suffix(".unfinished")
             shutil.rmtree(unfinished, ignore_errors=True)
@@ -47,4 +47,4 @@ def _write_demo_once(workspace: Workspace) -> None:
 
 
 if __name__ == "__main__":
-    run("catalog", catalog)
+    main("catalog", catalog)

@@ -1,20 +1,20 @@
 """Make the low-quality variants."""
 
-from pipeline.extraction.qualities import inputs_of
-from pipeline.extraction.variants import VariantMaker
-from pipeline.parquet import read_table
-from pipeline.shards.dataset import Dataset
-from pipeline.shards.faults import NOT_FAILURES, check_failures
+from fakeline.pipeline.preprocess.qualities import inputs_of
+from fakeline.pipeline.preprocess.variants import VariantMaker
+from fakeline.pipeline.store.parquet import read_table
+from fakeline.pipeline.shards.index import ShardIndex
+from fakeline.pipeline.shards.faults import NOT_FAILURES, check_failures
 
 from .align import crop_settings
-from .pool import pool_of
-from .stage import Stage, run
+from .common.pool import pool_of
+from .common.stage import Stage, main
 
 
 def degrade(stage: Stage) -> None:
     catalog = read_table(stage.output_of("catalog") / "videos.parquet", "catalog")
     aligned = stage.output_of("align")
-    hq = Dataset.read(aligned)
+    hq = ShardIndex.read(aligned)
     catalog["chosen"] = catalog["id"].map(hq.videos.set_index("id")["chosen"]).fillna(0)
     failed_before = hq.videos["id"][~hq.videos["status"].isin(NOT_FAILURES)]  # `align` has judged these
     made = []
@@ -32,8 +32,8 @@ def degrade(stage: Stage) -> None:
             judged = dataset.videos[~dataset.videos["id"].isin(failed_before)]
             check_failures(judged, f"{stage.item} {name}", stage.workspace.settings.frames.max_failed)
             made.append(dataset)
-    Dataset.concat(made).write(stage.out)
+    ShardIndex.concat(made).write(stage.out)
 
 
 if __name__ == "__main__":
-    run("degrade", degrade)
+    main("degrade", degrade)

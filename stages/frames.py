@@ -1,14 +1,14 @@
 """Choose each video's high-quality file, and propose its frames from the packets."""
 
-from pipeline.console import say
-from pipeline.errors import InputError
-from pipeline.extraction.proposal import known_counts, propose_frames
-from pipeline.extraction.qualities import high_quality
-from pipeline.parquet import read_table, write_table
-from pipeline.video.selection import Selection
+from fakeline.pipeline.core.console import say
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.preprocess.proposal import known_counts, propose_frames
+from fakeline.pipeline.preprocess.qualities import high_quality
+from fakeline.pipeline.store.parquet import read_table, write_table
+from fakeline.pipeline.video.selection import Selection
 
-from .pool import pool_of
-from .stage import Stage, run
+from .common.pool import pool_of
+from .common.stage import Stage, main
 
 
 def frames(stage: Stage) -> None:
@@ -26,4 +26,4 @@ def frames(stage: Stage) -> None:
 
 
 if __name__ == "__main__":
-    run("frames", frames)
+    main("frames", frames)

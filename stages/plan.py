@@ -1,6 +1,6 @@
 """Check params.yaml, the datasets' folders and the machine, and write each stage's plan."""
 
-from pipeline.console import exit_on_input_error
+from fakeline.pipeline.core.console import exit_on_input_error
 
 if __name__ == "__main__":
     with exit_on_input_error():

@@ -5,19 +5,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import models
-from pipeline.console import say
-from pipeline.files import write_json
-from pipeline.plan.params import load_settings
-from pipeline.plan.workspace import Workspace
-from pipeline.shards.verify import check_store
-from pipeline.upkeep.adoption import adopt_outputs
-from pipeline.upkeep.doctor import preflight
-from pipeline.upkeep.forecast import Forecast
-from pipeline.upkeep.verify import drop_altered_copies
+from fakeline import models
+from fakeline.pipeline.core.console import say
+from fakeline.pipeline.core.files import write_json
+from fakeline.pipeline.plan.params import load_settings
+from fakeline.pipeline.plan.workspace import Workspace
+from fakeline.pipeline.shards.verify import check_store
+from .common.adoption import adopt_outputs
+from .forecast.checks import preflight
+from .forecast.forecast import Forecast
+from fakeline.upkeep.verify import drop_altered_copies
 
 from .align import crop_settings
-from .stage import CACHE, SETTINGS, Stage
+from .common.stage import CACHE, SETTINGS, Stage
 
 
 def plan() -> None:

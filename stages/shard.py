@@ -4,29 +4,29 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pipeline.console import say
-from pipeline.datasets.notes import listed
-from pipeline.files import write_json
-from pipeline.formats import format_tag
-from pipeline.memo import Memo
-from pipeline.parquet import read_table
-from pipeline.sampling.forged_face import masked_faces, single_faces
-from pipeline.sampling.masks import Centres, read_masks
-from pipeline.shards.dataset import Dataset
-from pipeline.shards.faults import ask_for_retry
-from pipeline.shards.part import read_attribute
-from pipeline.store.steps import step_key
+from fakeline.pipeline.core.console import say
+from fakeline.pipeline.core.notes import listed
+from fakeline.pipeline.core.files import write_json
+from fakeline.pipeline.store.formats import format_tag
+from fakeline.pipeline.core.memo import Memo
+from fakeline.pipeline.store.parquet import read_table
+from fakeline.pipeline.sampling.forged_face import masked_faces, single_faces
+from fakeline.pipeline.sampling.masks import Centres, read_masks
+from fakeline.pipeline.shards.index import ShardIndex
+from fakeline.pipeline.shards.faults import ask_for_retry
+from fakeline.pipeline.shards.part import read_attribute
+from fakeline.pipeline.store.steps import step_key
 
-from .pool import pool_of
-from .stage import Stage, run
+from .common.pool import pool_of
+from .common.stage import Stage, main
 
 
 def shard(stage: Stage) -> None:
     parts = []
     for source in ("align", "degrade") if stage.plan["variants"] else ("align",):
-        parts.append(Dataset.read(stage.output_of(source)))
+        parts.append(ShardIndex.read(stage.output_of(source)))
         parts[-1].link_shards(stage.output_of(source), stage.out)
-    dataset = Dataset.concat(parts)
+    dataset = ShardIndex.concat(parts)
     dataset.verify(stage.out)
 
     catalog = read_table(stage.output_of("catalog") / "videos.parquet", "catalog")
@@ -57,7 +57,7 @@ def shard(stage: Stage) -> None:
     write_json(stage.out / "dataset.json", about | {"notes": catalog_notes + notes, "not_trained_on": unused})
 
 
-def _trainable(stage: Stage, dataset: Dataset, catalog: pd.DataFrame, notes: list[str]) -> pd.Series:
+def _trainable(stage: Stage, dataset: ShardIndex, catalog: pd.DataFrame, notes: list[str]) -> pd.Series:
     training = dataset.index[dataset.index["split"] == "train"]
     if stage.item == "dfdc":
         return single_faces(training)
@@ -80,4 +80,4 @@ def _trainable(stage: Stage, dataset: Dataset, catalog: pd.DataFrame, notes: lis
 
 
 if __name__ == "__main__":
-    run("shard", shard)
+    main("shard", shard)

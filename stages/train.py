@@ -1,33 +1,33 @@
 """Train the plan's runs. A run that the store already holds, under the same key, is only linked."""
 
-import models
-from pipeline.console import say
-from pipeline.plan.networks import Networks
-from pipeline.runs.training import Training
-from pipeline.runs.work import Run
+from fakeline import models
+from fakeline.pipeline.core.console import say
+from fakeline.pipeline.plan.networks import Networks
+from fakeline.pipeline.engine.runs.training import TrainingJob
+from fakeline.pipeline.engine.runs.specs import RunSpec
 
-from .devices import do_all
-from .stage import CACHE, Stage, run
+from .common.devices import run_jobs
+from .common.stage import CACHE, Stage, main
 
 
 def train(stage: Stage) -> None:
     trainings = locate(stage)
-    pending = [training for training in trainings if not training.obstacle and not training.entry.finished()]
+    pending = [training for training in trainings if not training.skip_reason and not training.entry.finished()]
     say(f"{stage.item}: {len(pending)} of {len(trainings)} runs to train.")
-    do_all(stage, pending)
+    run_jobs(stage, pending)
     for training in trainings:
-        if training.obstacle:
-            say(f"{training.run.name}: not trained, as {training.obstacle}.")
+        if training.skip_reason:
+            say(f"{training.run.name}: not trained, as {training.skip_reason}.")
         training.publish(stage.out)
 
 
-def locate(stage: Stage) -> list[Training]:
+def locate(stage: Stage) -> list[TrainingJob]:
     networks = Networks(stage.workspace, models)
     return [
-        Training.locate(planned, CACHE, stage.workspace.store, networks.builder(planned))
-        for planned in map(Run.model_validate, stage.plan["runs"])
+        TrainingJob.locate(planned, CACHE, stage.workspace.store, networks.builder(planned))
+        for planned in map(RunSpec.model_validate, stage.plan["runs"])
     ]
 
 
 if __name__ == "__main__":
-    run("train", train)
+    main("train", train)

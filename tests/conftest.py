@@ -4,8 +4,8 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from pipeline.faces.choice import DetectorChoice
-from tests.stages.workspace import Workspace
+from fakeline.pipeline.faces.choice import DetectorChoice
+from tests.e2e.workspace import Workspace
 from tests.support import SHARED
 
 # A shell starts background jobs with Ctrl-C ignored, which the processes that we interrupt would inherit.

@@ -11,7 +11,7 @@ def main() -> None:
     # From here on `pipeline`, `models` and `stages` are the workspace's. Worker processes inherit the path.
     sys.path.insert(0, str(code_folder()))
     atexit.register(gc.freeze)  # or Python would search every library for garbage on its way out
-    from pipeline.console import exit_on_input_error
+    from fakeline.pipeline.core.console import exit_on_input_error
 
     from .app import app
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from pipeline.console import say
-from pipeline.faces.choice import DetectorChoice
-from pipeline.imports import lasting
+from fakeline.pipeline.core.console import say
+from fakeline.pipeline.faces.choice import DetectorChoice
+from fakeline.pipeline.core.imports import paused_gc
 
 from .options import Detector, Jobs, Weights
 
@@ -28,10 +28,10 @@ def extract(
     space_check: Annotated[bool, typer.Option(help="Refuse a job that plainly will not fit.")] = True,
 ) -> None:
     """Crop aligned faces at 320 and 224 px into lossless shards."""
-    with lasting():
-        from pipeline.extraction import folder
-        from pipeline.extraction.crop import CropSettings
-        from pipeline.video.selection import Selection
+    with paused_gc():
+        from fakeline.pipeline.preprocess import folder
+        from fakeline.pipeline.preprocess.crop import CropSettings
+        from fakeline.pipeline.video.selection import Selection
 
     settings = CropSettings(
         Selection(stride, budget),
@@ -59,7 +59,7 @@ def export(
     jobs: Jobs = None,
 ) -> None:
     """Write a shard folder's crops as PNG files."""
-    from pipeline.shards.export import export_crops
+    from fakeline.pipeline.shards.export import export_crops
 
     say(f"{folder}: {export_crops(out, folder, int(size), jobs or -1):,} files.")
 
@@ -73,7 +73,7 @@ def forge(
     jobs: Jobs = None,
 ) -> None:
     """Forge real videos in four classical ways, to make a small dataset."""
-    from pipeline.demo.forge import forge_folder
+    from fakeline.pipeline.demo.forge import forge_folder
 
     locate = DetectorChoice(detector, weights)
     forge_folder(src, out, locate, seed=seed, jobs=locate.workers(jobs))

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from pipeline.errors import InputError
+from fakeline.pipeline.core.errors import InputError
 
 from .workspace import enter_workspace, forecast_here
 
@@ -27,12 +27,12 @@ def inspect(
     ] = None,
 ) -> None:
     """Summarise a stage's output, and write a page of pictures."""
-    from pipeline.inspection.command import build_page, page_path, understand
-    from pipeline.inspection.stored import Stored
-    from pipeline.inspection.terminal import print_page
+    from ..inspection.command import build_page, page_path, parse_request
+    from ..inspection.stored import StageOutputs
+    from ..inspection.terminal import print_page
 
     here, home = Path.cwd(), enter_workspace()
-    request = understand(Stored(home, _outdated_stages(home)), stage, dataset, video, run, here)
+    request = parse_request(StageOutputs(home, _outdated_stages(home)), stage, dataset, video, run, here)
     path = page_path(stage, request, out and here / out)
     page = build_page(stage, request)
     page.write(path)
@@ -42,10 +42,10 @@ def inspect(
 
 def _outdated_stages(home: Path) -> set[str]:
     """By DVC's names, such as align@ffpp. Of a stage that DVC has never run, nothing is known."""
-    from pipeline.upkeep.record import Record
-    from pipeline.upkeep.states import State
+    from fakeline.pipeline.store.dvc_lock import DvcLock
+    from fakeline.stages.forecast.states import State
 
-    stages = set(Record.read(home).stages)
+    stages = set(DvcLock.read(home).stages)
     # If params.yaml or a dataset cannot be read, nothing vouches for any of them.
     with suppress(InputError), forecast_here(home) as forecast:
         stages -= {name for name, state in forecast.states.items() if state == State.DONE}

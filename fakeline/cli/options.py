@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.faces.choice import DetectorName
+from fakeline.pipeline.faces.choice import DetectorName
 
 Detector = Annotated[DetectorName, typer.Option(help="The face detector.", case_sensitive=False)]
 Weights = Annotated[Path | None, typer.Option(help="Its weights, instead of downloading the published ones.")]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from pipeline.imports import lasting
+from fakeline.pipeline.core.imports import paused_gc
 
 from ..home import find_workspace
 from .options import Jobs
@@ -35,20 +35,20 @@ def predict(
     jobs: Jobs = None,
 ) -> None:
     """Score videos and images with a trained detector."""
-    with lasting():
-        import models
-        from pipeline.errors import InputError
-        from pipeline.files import refuse_inside
-        from pipeline.plan.params import load_settings
-        from pipeline.plan.settings import Settings
-        from pipeline.prediction import cropping, scoring, text
-        from pipeline.prediction.run import Run
-        from pipeline.video.selection import Selection
-        from pipeline.workers import Pool
+    with paused_gc():
+        from .. import models
+        from fakeline.pipeline.core.errors import InputError
+        from fakeline.pipeline.core.files import refuse_inside
+        from fakeline.pipeline.plan.params import load_settings
+        from fakeline.pipeline.plan.settings import Settings
+        from ..prediction import cropping, scoring, text
+        from ..prediction.run import TrainedRun
+        from fakeline.pipeline.video.selection import Selection
+        from fakeline.pipeline.core.workers import Pool
 
     workspace = find_workspace()
     settings = load_settings(workspace / "params.yaml") if workspace else Settings()
-    trained = Run.find(run, workspace)
+    trained = TrainedRun.find(run, workspace)
     if workspace and settings.faces.weights and trained.about["crops"]["detector"] != "mtcnn":
         face_weights = face_weights or workspace / Path(settings.faces.weights).expanduser()
     hardware = settings.hardware.model_copy(update={"device": device or settings.hardware.device})
@@ -72,7 +72,7 @@ def predict(
             end="",
         )
     if timeline or annotate:
-        from pipeline.prediction.pictures import write_pictures
+        from ..prediction.pictures import write_pictures
 
         write_pictures(predictions, trained, timeline, annotate)
     if all(prediction.status not in ("ok", "no_face") for prediction in predictions):

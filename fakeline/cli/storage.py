@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from pipeline.console import say
-from pipeline.errors import InputError
+from fakeline.pipeline.core.console import say
+from fakeline.pipeline.core.errors import InputError
 
 from .workspace import enter_workspace, forecast_here
 
@@ -26,12 +26,12 @@ def move_store(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder on that disk.")],
 ) -> None:
     """Keep the store and DVC's cache, which hold the crops and the weights, on another disk."""
-    from pipeline.files import refuse_inside
-    from pipeline.store.locks import alone
-    from pipeline.upkeep import moving
+    from fakeline.pipeline.core.files import refuse_inside
+    from fakeline.pipeline.store.locks import exclusive_lock
+    from ..upkeep import moving
 
     place, home = folder.resolve(), enter_workspace()
-    with forecast_here(home) as forecast, alone(forecast.workspace.store):
+    with forecast_here(home) as forecast, exclusive_lock(forecast.workspace.store):
         for root in forecast.workspace.roots.values():
             if root.is_dir():
                 refuse_inside(place, root)

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pipeline.errors import InputError
+from fakeline.pipeline.core.errors import InputError
 
 from ..home import find_workspace
 from .workspace import enter_workspace, forecast_here
 
 if TYPE_CHECKING:
-    from pipeline.plan.settings import Settings
-    from pipeline.upkeep.forecast import Forecast
+    from fakeline.pipeline.plan.settings import Settings
+    from fakeline.stages.forecast.forecast import Forecast
 
 
 def status() -> None:
     """Show each stage's state and size, and the work left with its time and disk."""
-    from pipeline.upkeep.status import status_lines
-    from pipeline.upkeep.text import show
+    from ..upkeep.status import status_lines
+    from fakeline.pipeline.core.text import show
 
     with forecast_here(enter_workspace()) as forecast:
         show(status_lines(forecast))
@@ -31,8 +31,8 @@ def doctor() -> None:
 
     Exits with 1 if `dvc repro` would fail.
     """
-    from pipeline.upkeep.doctor import examine
-    from pipeline.upkeep.text import show
+    from fakeline.stages.forecast.checks import examine
+    from fakeline.pipeline.core.text import show
 
     failed = False
     with forecast_here(enter_workspace()) as forecast:
@@ -48,17 +48,17 @@ def tables(
     ] = None,
 ) -> None:
     """Show the tables so far, from the runs that have finished. Safe beside `dvc repro`."""
-    from pipeline.report.layout import Layout
-    from pipeline.report.results import Results
-    from pipeline.report.sheet import Sheet
-    from pipeline.store.locks import using
-    from pipeline.upkeep.prune import SCRATCH
-    from pipeline.upkeep.tables import choose_tables, evaluations_for, sheet_lines
-    from pipeline.upkeep.text import show
-    from stages.stage import CACHE
+    from fakeline.pipeline.plan.layout import ReportLayout
+    from fakeline.pipeline.report.results import Results
+    from fakeline.pipeline.report.sheet import Sheet
+    from fakeline.pipeline.store.locks import shared_lock
+    from ..upkeep.prune import SCRATCH
+    from ..upkeep.tables import choose_tables, evaluations_for, sheet_lines
+    from fakeline.pipeline.core.text import show
+    from fakeline.stages.common.stage import CACHE
 
-    with forecast_here(enter_workspace()) as forecast, using(store := forecast.workspace.store):
-        layout = Layout.model_validate(forecast.plan("report"))
+    with forecast_here(enter_workspace()) as forecast, shared_lock(store := forecast.workspace.store):
+        layout = ReportLayout.model_validate(forecast.plan("report"))
         chosen = choose_tables(layout, names or [])
         if waiting := [name for name in layout.datasets if not forecast.is_sampled(name)]:
             raise InputError(
@@ -79,22 +79,22 @@ def prune(
     delete: Annotated[bool, typer.Option("--delete", help="Delete it, instead of only listing it.")] = False,
 ) -> None:
     """List stored work that no plan, branch, tag or experiment uses."""
-    from pipeline.store import locks
-    from pipeline.store.place import store_of
-    from pipeline.upkeep import prune as pruning
-    from pipeline.upkeep.claims import Claims
-    from pipeline.upkeep.text import show
+    from fakeline.pipeline.store import locks
+    from fakeline.pipeline.store.place import store_of
+    from ..upkeep import prune as pruning
+    from ..upkeep.in_use import UsedWork
+    from fakeline.pipeline.core.text import show
 
     home = enter_workspace()
-    store, claims = store_of(home), Claims()
-    with locks.alone(store) if delete else nullcontext():
+    store, used = store_of(home), UsedWork()
+    with locks.exclusive_lock(store) if delete else nullcontext():
         running = not delete and locks.in_use(store)
-        claims.add_versions(home)
+        used.add_versions(home)
         for settings in _current_settings():
             with forecast_here(home, settings) as forecast:
-                claims.add_plan(forecast)
-        found = pruning.find_unused(store, claims) + ([] if running else pruning.find_leftovers(store))
-        show(pruning.prune_lines(found, claims, delete))
+                used.add_plan(forecast)
+        found = pruning.find_unused(store, used) + ([] if running else pruning.find_leftovers(store))
+        show(pruning.prune_lines(found, used, delete))
         if delete and found:
             pruning.delete(found)
             show(["Deleted."])
@@ -109,7 +109,7 @@ def verify(
     ] = False,
 ) -> None:
     """Read everything that is stored, and name what is damaged. Exits with 1 if anything is."""
-    from pipeline.upkeep.text import counted, show
+    from fakeline.pipeline.core.text import counted, show
 
     if path is None or path.resolve() == find_workspace():
         problems, advice = _verify_workspace(repair)
@@ -120,20 +120,20 @@ def verify(
 
 
 def _verify_workspace(repair: bool) -> tuple[list[str], str]:
-    from pipeline.store.locks import alone, using
-    from pipeline.store.place import store_of
-    from pipeline.upkeep.verify import check_workspace
+    from fakeline.pipeline.store.locks import exclusive_lock, shared_lock
+    from fakeline.pipeline.store.place import store_of
+    from ..upkeep.verify import check_workspace
 
     home = enter_workspace()
-    with (alone if repair else using)(store_of(home)):
+    with (exclusive_lock if repair else shared_lock)(store_of(home)):
         problems = check_workspace(home, repair)
     return problems, f"To rebuild: {'' if repair else 'fakeline verify --repair; '}dvc repro"
 
 
 def _verify_folder(folder: Path, repair: bool) -> tuple[list[str], str]:
-    from pipeline.shards.dataset import SHARDS
-    from pipeline.shards.store import CropStore
-    from pipeline.shards.verify import check_folder, check_store
+    from fakeline.pipeline.shards.index import SHARDS
+    from fakeline.pipeline.shards.store import CropStore
+    from fakeline.pipeline.shards.verify import check_folder, check_store
 
     if not (folder / SHARDS).is_dir() and not (folder / "index.parquet").exists():
         raise InputError(
@@ -153,10 +153,10 @@ def _verify_folder(folder: Path, repair: bool) -> tuple[list[str], str]:
 
 def _current_settings() -> list["Settings"]:
     """Those of params.yaml, and those that a run began with if it has been edited since."""
-    from pipeline.files import read_json
-    from pipeline.plan.params import load_settings
-    from pipeline.plan.settings import Settings
-    from stages.stage import SETTINGS
+    from fakeline.pipeline.core.files import read_json
+    from fakeline.pipeline.plan.params import load_settings
+    from fakeline.pipeline.plan.settings import Settings
+    from fakeline.stages.common.stage import SETTINGS
 
     written = load_settings(Path("params.yaml"))
     begun = Settings(**read_json(SETTINGS)) if SETTINGS.exists() else written
@@ -164,10 +164,10 @@ def _current_settings() -> list["Settings"]:
 
 
 def _score_so_far(forecast: "Forecast", evaluations: list[Any], root: Path) -> None:
-    from pipeline.papers.declaration import is_score_file
-    from stages.evaluate import evaluate
-    from stages.stage import Stage
-    from stages.train import locate
+    from fakeline.pipeline.protocols.tables import is_score_file
+    from fakeline.stages.evaluate import evaluate
+    from fakeline.stages.common.stage import Stage
+    from fakeline.stages.train import locate
 
     for detector in dict.fromkeys(wanted.run.stage for wanted in evaluations):
         own = [wanted for wanted in evaluations if wanted.run.stage == detector]

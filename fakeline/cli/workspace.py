@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.console import say
-from pipeline.errors import InputError
+from fakeline.pipeline.core.console import say
+from fakeline.pipeline.core.errors import InputError
 
 from .. import __version__
 from ..home import INSTALLED, VERSION_FILE, find_workspace, other_version
 
 if TYPE_CHECKING:
-    from pipeline.plan.settings import Settings
-    from pipeline.upkeep.forecast import Forecast
+    from fakeline.pipeline.plan.settings import Settings
+    from fakeline.stages.forecast.forecast import Forecast
 
 FOLDERS = ("models", "pipeline", "stages")
 FILES = ("dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore")
@@ -39,9 +39,9 @@ def enter_workspace() -> Path:
 
 def forecast_here(home: Path, settings: "Settings | None" = None) -> AbstractContextManager["Forecast"]:
     """Of params.yaml, unless other settings are given."""
-    from pipeline.plan.params import load_settings
-    from pipeline.plan.workspace import Workspace
-    from stages.planning import forecast_of
+    from fakeline.pipeline.plan.params import load_settings
+    from fakeline.pipeline.plan.workspace import Workspace
+    from fakeline.stages.planning import forecast_of
 
     return forecast_of(Workspace(settings or load_settings(home / "params.yaml"), home))
 
@@ -53,7 +53,7 @@ def note_other_version() -> None:
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
     """Make a workspace: a git and DVC repository with its own copy of the pipeline."""
-    from pipeline.upkeep.dvc_config import fit_to_machine
+    from fakeline.pipeline.store.dvc_config import fit_to_machine
 
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder. Name a new one.")

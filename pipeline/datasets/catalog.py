@@ -7,13 +7,14 @@ from typing import Self
 
 import pandas as pd
 
-from ..errors import InputError
-from ..files import write_text
-from ..parquet import read_table, write_table
-from . import adapter_of, base_folder, check_root
-from .adapter import Listing
+from ..core.errors import InputError
+from ..core.files import write_text
+from ..store.parquet import read_table, write_table
+from .layout import base_folder
+from .registry import check_root, find_dataset
+from .dataset import Listing
 from .hashing import hash_files
-from .notes import listed, some
+from ..core.notes import listed, first_few
 from .record import FAKE, REAL, SPLITS, Video
 from .splits import fill_splits
 
@@ -42,7 +43,8 @@ def build_catalog(
     """
     if listing is None:
         check_root(name, root)
-        listing = adapter_of(name).read(root, store)
+        listing = find_dataset(name).read(root, store)
+    _check_listing(name, listing)
     misnamed = {video.path for video in listing.videos if not _is_text(video.path + video.member)}
     notes = listing.notes + listed("Left out until renamed, since the name is not UTF-8", misnamed)
     records = [video for video in listing.videos if video.path not in misnamed]
@@ -57,7 +59,7 @@ def build_catalog(
     leaks = _spanning(videos, content, "split")
     if leaks and not listing.official:
         raise InputError(
-            f"datasets.{name} has the same content in two splits: {some(leaks, 20)}. "
+            f"datasets.{name} has the same content in two splits: {first_few(leaks, 20)}. "
             "Remove the copies, or put them in one split."
         )
     givers = "official" if listing.official else "given"
@@ -81,6 +83,26 @@ def draw_splits(
     shares = {split: shares[split] for split in listing.drawable if split not in given and shares[split] > 0}
     blocks = videos["id"].map(lambda key: listing.blocks.get(key, ""))
     return fill_splits(videos, [videos["group"].str.casefold(), *ties, blocks], shares, seed), list(shares)
+
+
+def _check_listing(name: str, listing: Listing) -> None:
+    """A plug-in's mistake here would otherwise mislabel or lose videos."""
+    if not isinstance(listing, Listing):
+        raise InputError(f"datasets.{name}: `read` must return Listing(videos), not {type(listing).__name__}.")
+    seen = set()
+    for video in listing.videos:
+        if not all(isinstance(text, str) and text for text in (video.id, video.path, video.group)):
+            problem = "an id, path or group that is empty or is not a string"
+        elif video.label not in (REAL, FAKE) or isinstance(video.label, bool):
+            problem = f"the label {video.label!r}, where REAL or FAKE is expected"
+        elif video.split and video.split not in SPLITS:
+            problem = f"the split {video.split!r}, where train, val, test or None is expected"
+        elif (video.id, video.quality) in seen:
+            problem = "the same id as another video"
+        else:
+            seen.add((video.id, video.quality))
+            continue
+        raise InputError(f"datasets.{name}: `read` gives {video.path} {problem}.")
 
 
 def _is_text(name: str) -> bool:

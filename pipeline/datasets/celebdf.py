@@ -5,17 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..video.suffixes import VIDEO_SUFFIXES
-from .adapter import Listing
+from .dataset import Dataset, Listing
 from .labelfiles import read_text
 from .layout import children, matching_folders, only_folder, plain, stem, videos_in
-from .notes import listed
+from ..core.notes import listed
 from .record import FAKE, REAL, Split, Video
 
 LIST = "List_of_testing_videos.txt"
 EXPECTED = f"Celeb-DF: Celeb-real/, YouTube-real/, Celeb-synthesis/ and {LIST}"
-SUFFIXES = VIDEO_SUFFIXES
 FOLDERS = {"Celeb-real": REAL, "YouTube-real": REAL, "Celeb-synthesis": FAKE}
 SPELLINGS = {plain(folder): folder for folder in FOLDERS}
 V1, V2, V2_TEST = (158, 250, 795), (590, 300, 5639), (108, 70, 340)  # videos, in the order of FOLDERS
@@ -117,3 +116,17 @@ def _shared_people(videos: list[Video]) -> Iterator[str]:
 
     if shared := people("test") & people("train"):
         yield f"People in the official test set who are in the other videos too: {len(shared)}."
+
+
+DATASET = Dataset(
+    title="Celeb-DF",
+    expected=EXPECTED,
+    suffixes=VIDEO_SUFFIXES,
+    recognise=recognise,
+    check=check,
+    read=read,
+    frames={"paper": {"stride": 3}},  # still leaves the 20,000 real test frames that FAMDnet's Table 3 draws
+    full_sizes={"test": sum(V2_TEST)},
+    methods={},
+    demo_methods=(),
+)

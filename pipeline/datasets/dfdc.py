@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..video.suffixes import VIDEO_SUFFIXES
-from .adapter import Listing
+from .dataset import Dataset, Listing
 from .labelfiles import parse_label, read_json_file, read_rows
 from .layout import children, matching_folders, stem
-from .notes import listed
+from ..core.notes import listed
 from .record import FAKE, Split, Video
 from .walk import find_files
 
@@ -20,13 +20,12 @@ EXPECTED = (
     "DFDC: dfdc_train_part_N/ or train_sample_videos/, each with its metadata.json, "
     "or the test set with its labels.csv"
 )
-SUFFIXES = VIDEO_SUFFIXES
 LABEL_FILES = ("metadata.json", "labels.csv")
 ALL_PARTS = 50
 ENOUGH_PARTS = 5  # with fewer, whole parts would leave too little to train on
 
 
-class Entry(NamedTuple):
+class LabelRow(NamedTuple):
     label: int
     original: str = ""
     held_out: bool = False  # only the validation and test sets have labels.csv or `is_fake`
@@ -115,9 +114,9 @@ def _about_parts(parts: int, loose: int) -> Iterator[str]:
         )
 
 
-def _labels(root: Path, files: list[str]) -> dict[str, dict[str, Entry]]:
+def _labels(root: Path, files: list[str]) -> dict[str, dict[str, LabelRow]]:
     """The entries by video name, for each folder that has a label file."""
-    labels: dict[str, dict[str, Entry]] = {}
+    labels: dict[str, dict[str, LabelRow]] = {}
     for file in files:
         folder, name = posixpath.split(file)
         if name.lower() in LABEL_FILES:
@@ -134,13 +133,13 @@ def _labels(root: Path, files: list[str]) -> dict[str, dict[str, Entry]]:
     return labels
 
 
-def _csv_entries(path: Path) -> Iterator[tuple[str, Entry]]:
+def _csv_entries(path: Path) -> Iterator[tuple[str, LabelRow]]:
     columns = {"filename": ("filename",), "label": ("label",)}
     for where, row in read_rows(path, columns, required=list(columns)):
-        yield row["filename"], Entry(parse_label(row["label"], where), held_out=True)
+        yield row["filename"], LabelRow(parse_label(row["label"], where), held_out=True)
 
 
-def _json_entries(path: Path) -> Iterator[tuple[str, Entry]]:
+def _json_entries(path: Path) -> Iterator[tuple[str, LabelRow]]:
     metadata = read_json_file(path)
     if not isinstance(metadata, dict) or not all(isinstance(fields, dict) for fields in metadata.values()):
         raise InputError(f'{path} should have the form {{"name.mp4": {{"label": "FAKE", ...}}, ...}}.')
@@ -151,9 +150,25 @@ def _json_entries(path: Path) -> Iterator[tuple[str, Entry]]:
             flag = fields["is_fake"]
             yield (
                 name,
-                Entry(parse_label(int(flag) if isinstance(flag, bool) else flag, where), held_out=True),
+                LabelRow(parse_label(int(flag) if isinstance(flag, bool) else flag, where), held_out=True),
             )
         else:
             label = parse_label(fields.get("label"), where)
             original = stem(str(fields.get("original") or "").strip()).lower()
-            yield name, Entry(label, original if label == FAKE else "")
+            yield name, LabelRow(label, original if label == FAKE else "")
+
+
+DATASET = Dataset(
+    title="DFDC",
+    expected=EXPECTED,
+    suffixes=VIDEO_SUFFIXES,
+    recognise=recognise,
+    check=check,
+    read=read,
+    # It has 128,000 videos, and no protocol takes more than ten frames of one.
+    frames={profile: {"budget": 10} for profile in ("demo", "quick", "paper")},
+    training_scenes=True,
+    single_face_only=True,  # nothing says which of two people is forged
+    methods={},
+    demo_methods=(),
+)

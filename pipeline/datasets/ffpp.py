@@ -4,20 +4,19 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..video.suffixes import VIDEO_SUFFIXES
-from .adapter import Listing
+from .dataset import Dataset, Listing
 from .ffpp_quality import QUALITIES, verify_qualities
 from .ffpp_splits import Pairs, download_pairs, find_pairs, is_official
 from .layout import children, matching_folders, only_folder, plain, relative, stem, videos_in
-from .notes import listed
+from ..core.notes import listed
 from .record import FAKE, REAL, Video
 
 EXPECTED = (
     "FaceForensics++: original_sequences/ and manipulated_sequences/, "
     "or original/ beside Deepfakes/, Face2Face/, FaceSwap/ and NeuralTextures/"
 )
-SUFFIXES = VIDEO_SUFFIXES
 ORIGINAL = "original"
 METHODS = ("Deepfakes", "Face2Face", "FaceSwap", "NeuralTextures")
 SHARED_FOOTAGE = (
@@ -77,7 +76,7 @@ def read(root: Path, store: Path, splits: Path | None = None) -> Listing:
         *quality_notes,
         *_missing(verified, pairs),
     ]
-    return Listing(verified, notes)
+    return Listing(verified, notes, drawable=())
 
 
 def _given_pairs(root: Path, splits: Path | None) -> Pairs | None:
@@ -132,3 +131,18 @@ def _missing(videos: list[Video], pairs: Pairs) -> Iterator[str]:
             yield f"The download is partial: {quality} lacks {parts} videos."
     unmasked = {video.id for video in videos if video.label == FAKE and not video.mask}
     yield from listed("Fakes without a mask, so training takes their most persistent face", unmasked, 3)
+
+
+DATASET = Dataset(
+    title="FaceForensics++",
+    short_title="FF++",
+    expected=EXPECTED,
+    suffixes=VIDEO_SUFFIXES,
+    recognise=recognise,
+    check=check,
+    read=read,
+    gives_all_splits=True,
+    full_sizes={"train": 3600, "val": 700, "test": 700},
+    methods=dict(zip(("DF", "F2F", "FS", "NT"), METHODS, strict=True)),
+    demo_methods=METHODS,
+)

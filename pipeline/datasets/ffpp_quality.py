@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .hashing import read_once
-from .notes import listed
+from ..core.notes import listed
 from .record import Video
 
 QUALITIES = {"raw": "crf 0", "c23": "crf 23", "c40": "crf 40"}

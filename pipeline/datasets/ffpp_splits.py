@@ -5,8 +5,8 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from ..errors import InputError
-from ..files import atomic, digest, file_digest
+from ..core.errors import InputError
+from ..core.files import atomic, digest, file_digest
 from .labelfiles import read_json_file
 from .layout import children
 from .record import Split

@@ -1,5 +1,6 @@
 """Hashing files once: a file is read again only when its size or times change."""
 
+import os
 import stat
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,10 +9,11 @@ from typing import Any
 
 from joblib import Parallel, delayed
 
-from ..console import progress
-from ..files import file_digest
-from ..memo import Memo
+from ..core.console import progress
+from ..core.files import file_digest
+from ..core.memo import Memo
 
+QUICK_TO_HASH = 250e6  # bytes. A command that only looks ahead hashes no more than this
 READERS = 8  # threads; reading and SHA-256 both release the interpreter's lock
 
 Stamp = tuple[str, int]  # a memo's key, which changes when the content may have, and the size in bytes
@@ -31,6 +33,10 @@ def file_stamp(path: Path) -> Stamp | None:
         return None
     # The change time catches edits that restore the modification time.
     return f"{info.st_size} {info.st_mtime_ns} {info.st_ctime_ns} {path.absolute()}", info.st_size
+
+
+def readable_stamp(path: Path) -> Stamp | None:
+    return file_stamp(path) if os.access(path, os.R_OK) else None
 
 
 def read_once(

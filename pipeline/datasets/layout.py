@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..video.suffixes import VIDEO_SUFFIXES
-from .notes import some
+from ..core.notes import first_few
 from .walk import find_files, is_folder, visible_entries
 
 WRAPPERS = 2  # how many folders may lie between the root and the dataset
@@ -45,7 +45,7 @@ def only_folder(root: Path, matches: Callable[[set[str]], bool]) -> Path:
     """The dataset's own folder, in a root that was recognised."""
     found = list(matching_folders(root, matches))
     if len(found) > 1:
-        names = some([relative(folder, root) for folder in found])
+        names = first_few([relative(folder, root) for folder in found])
         raise InputError(f"{root} holds several copies of the dataset: {names}. Set the root to one of them.")
     return found[0]
 
@@ -69,3 +69,8 @@ def videos_in(folder: Path | None, root: Path) -> list[str]:
 def stem(path: str) -> str:
     """A file's name without its folders, of either kind of slash, and without its suffix."""
     return path.replace("\\", "/").rpartition("/")[2].rsplit(".", 1)[0]
+
+
+def base_folder(root: Path) -> Path:
+    """The folder that a dataset's paths are relative to. Its root may be a CSV file."""
+    return root.parent if root.is_file() else root

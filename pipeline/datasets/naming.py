@@ -11,7 +11,7 @@ from dataclasses import replace
 from scipy.cluster.hierarchy import DisjointSet
 
 from .layout import plain, stem
-from .notes import listed
+from ..core.notes import listed
 from .record import FAKE, REAL, Video
 
 CLASS_FOLDERS = {"real": REAL, "0real": REAL, "fake": FAKE, "1fake": FAKE}

@@ -4,13 +4,13 @@ import os
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES, kind_of
-from .adapter import Listing
+from .dataset import Dataset, Listing
 from .labelfiles import parse_label, read_rows
 from .layout import children, plain
 from .naming import CLASS_FOLDERS, infer_groups
-from .notes import listed
+from ..core.notes import listed
 from .record import FAKE, Split, Video
 from .walk import walk
 
@@ -56,12 +56,12 @@ def check(root: Path) -> None:
 
 
 def read(root: Path, store: Path) -> Listing:
-    videos, notes = read_ungrouped(root)
+    videos, notes = _read_ungrouped(root)
     videos, group_notes = infer_groups(videos)
     return Listing(videos, notes + group_notes, drawable=("val", "test"), official=False)
 
 
-def read_ungrouped(root: Path) -> tuple[list[Video], list[str]]:
+def _read_ungrouped(root: Path) -> tuple[list[Video], list[str]]:
     """The videos, before their names are searched for groups, and notes."""
     return _from_csv(root) if root.is_file() else _from_tree(root)
 
@@ -136,3 +136,16 @@ def _check_convention(path: str, label: int, where: str) -> None:
             f"{where}: the label {label} means {'fake' if label == FAKE else 'real'} here, but the file is "
             f"under {folders[-1]}/. Write the labels as real and fake."
         )
+
+
+DATASET = Dataset(
+    title="Own data",
+    expected=EXPECTED,
+    suffixes=SUFFIXES,
+    recognise=recognise,
+    check=check,
+    read=read,
+    training_scenes=True,
+    methods=lambda root: [video.method for video in _read_ungrouped(root)[0]],
+    demo_methods=("expression", "mouth", "resample", "swap"),
+)

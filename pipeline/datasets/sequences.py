@@ -6,7 +6,7 @@ import tarfile
 from collections import defaultdict
 from pathlib import Path
 
-from ..files import digest, file_digest
+from ..core.files import digest, file_digest
 from ..video.archives import BROKEN, frames_in, open_archive, read_member
 from ..video.suffixes import is_frame
 from .hashing import Stamp

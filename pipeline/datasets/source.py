@@ -1,17 +1,20 @@
 """A dataset that the settings name: its videos or, if they are not on this machine, their last catalog."""
 
+import inspect
 import os
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from . import adapter_of, base_folder, check_root
-from .adapter import Listing
+from ..core.errors import InputError
+from .layout import base_folder
+from .registry import check_root, describe_root, find_dataset, is_layout, recognised_layouts
+from .dataset import Dataset, Listing
 from .catalog import Catalog, build_catalog
-from .notes import some
-from .remembered import Remembered
+from ..core.notes import first_few, suggest
+from .saved import SavedCatalog
 from .walk import walk
 
 
@@ -21,11 +24,62 @@ class DatasetSource:
     root: Path
     store: Path
     settings: dict[str, Any]  # as written: its `root`, whether that is `synthetic`, and the `splits`
-    options: dict[str, Any] = field(default_factory=dict)  # of its adapter
+    options: dict[str, Any] = field(default_factory=dict)  # of its `read`
+    named_layout: str | None = None  # if the settings say which layout it has
+
+    @cached_property
+    def layout(self) -> str:
+        """The one that the settings name, or that the dataset is named after, or that its folder has."""
+        if self.named_layout or is_layout(self.name.lower()):
+            return self.named_layout or self.name.lower()
+        found, before = recognised_layouts(self.root), self.saved.about.get("layout")
+        if before and (before in found or not found):  # its videos may be on another machine
+            return before
+        if len(found) == 1:
+            return found[0]
+        if not self.root.exists():
+            raise InputError(f"datasets.{self.name} is {self.root}, {describe_root(self.root)}")
+        problem = f"which fits {' and '.join(found)}." if found else describe_root(self.root)
+        raise InputError(
+            f"datasets.{self.name} is {self.root}, {problem} Its layout cannot be told. Name it, as in "
+            f"`{self.name}: {{path: ..., layout: {(found or ['own'])[0]}}}`, list its videos in a CSV file, "
+            f"or write plugins/{self.name.lower()}.py."
+        )
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        dataset = find_dataset(self.layout)
+        known = list(inspect.signature(dataset.read).parameters)[2:]
+        for option in self.options.keys() - known:
+            advice = suggest(option, ["path", "layout", *known])
+            raise InputError(f"params.yaml: {self.name} has no setting {option}. {advice}")
+        return dataset
 
     @property
-    def remembered(self) -> Remembered:
-        return Remembered.of(self.store, self.name, self.settings["root"])
+    def title(self) -> str:
+        return self.dataset.title if self.name.lower() == self.layout else self.name
+
+    @property
+    def short_title(self) -> str:
+        return (self.name.lower() == self.layout and self.dataset.short_title) or self.title
+
+    def forgery_methods(self) -> Counter[str]:
+        """How many videos each named method has."""
+        quick = self.dataset.methods
+        if self.settings["synthetic"]:
+            methods = list(self.dataset.demo_methods or ())
+        elif quick is not None and not callable(quick):
+            methods = list(quick.values())
+        elif self.from_shards:
+            methods = self.catalog().videos["method"].tolist()
+        else:
+            self.check()
+            methods = quick(self.root) if quick else [video.method for video in self.catalog().videos.itertuples()]
+        return Counter(filter(None, methods))
+
+    @property
+    def saved(self) -> SavedCatalog:
+        return SavedCatalog.of(self.store, self.name, self.settings["root"])
 
     @property
     def shares(self) -> dict[str, Any]:
@@ -34,24 +88,24 @@ class DatasetSource:
     @cached_property
     def from_shards(self) -> bool:
         """Whether it came with `dvc pull`, or the user gave up its videos, and none of them is here."""
-        return self.remembered.about.get("base") == "" and not self._has_videos()
+        return self.saved.about.get("base") == "" and not self._has_videos()
 
     def check(self) -> None:
         """Raise InputError for what can be seen without reading a video."""
         if self.from_shards:
-            if not self.root.is_file() and self.remembered.about["splits"] != self.settings["splits"]:
+            if not self.root.is_file() and self.saved.about["splits"] != self.settings["splits"]:
                 raise InputError(f"Other splits of {self.name} need its videos, and {self.root} has none.")
             return
         try:
-            check_root(self.name, self.root, **self.options)
+            check_root(self.name, self.root, self.layout, **self.options)
         except InputError as error:
-            if self.remembered.about and not self._has_videos():
+            if self.saved.about and not self._has_videos():
                 advice = f"To go on from its shards alone: fakeline accept-missing {self.name}"
                 raise InputError(f"{error}\n{advice}") from None
             raise
 
     def listing(self) -> Listing:
-        return adapter_of(self.name).read(self.root, self.store, **self.options)
+        return self.dataset.read(self.root, self.store, **self.options)
 
     def catalog(self, listing: Listing | None = None) -> Catalog:
         """Raises InputError if videos that were there before are gone."""
@@ -59,34 +113,34 @@ class DatasetSource:
         if gone := self._gone(catalog):
             raise InputError(
                 f"{self.name}: files that were in {self.root} are gone or cannot be used ({len(gone):,}): "
-                f"{some(gone)}. Is their disk mounted? If you meant it: fakeline accept-missing {self.name}"
+                f"{first_few(gone)}. Is their disk mounted? If you meant it: fakeline accept-missing {self.name}"
             )
         return catalog
 
-    def remember(self, catalog: Catalog, **more: Any) -> None:
+    def save(self, catalog: Catalog, **more: Any) -> None:
         base = "" if self.from_shards else str(base_folder(self.root).absolute())
-        self.remembered.keep(catalog, self.remembered.about | self.settings | more | {"base": base})
+        self.saved.keep(catalog, self.saved.about | self.settings | more | {"base": base, "layout": self.layout})
 
     def accept_missing(self) -> str:
         """Take the dataset as it is now. Returns a sentence that says what follows."""
-        if (about := self.remembered.about) and not self._has_videos():
-            self.remembered.keep(self.remembered.catalog, about | {"base": ""})
+        if (about := self.saved.about) and not self._has_videos():
+            self.saved.keep(self.saved.catalog, about | {"base": ""})
             return f"{self.name}: {self.root} has no videos, so the stages will work from its shards."
         catalog = self._catalog(None)
         gone = self._gone(catalog)
-        self.remember(catalog)
+        self.save(catalog)
         if not gone:
             return f"{self.name}: nothing is gone."
-        return f"{self.name}: the stages will do without these ({len(gone):,}): {some(gone)}."
+        return f"{self.name}: the stages will do without these ({len(gone):,}): {first_few(gone)}."
 
     def _catalog(self, listing: Listing | None) -> Catalog:
         if listing is None:
             self.check()
             if self.from_shards and not self.root.is_file():
-                return self.remembered.catalog
+                return self.saved.catalog
             listing = self.listing()
         if self.from_shards:  # a list that is here without its files may still be corrected
-            listing.contents = self.remembered.contents()
+            listing.contents = self.saved.contents()
         return build_catalog(self.name, self.root, self.store, listing, **self.shares)
 
     def _gone(self, catalog: Catalog) -> list[str]:
@@ -95,16 +149,16 @@ class DatasetSource:
             return []
         hashes = catalog.videos["hash"][catalog.videos["bytes"] > 0]
         related = (
-            each for each in self.remembered.others() if each.catalog.videos["hash"].isin(hashes).any()
+            each for each in self.saved.others() if each.catalog.videos["hash"].isin(hashes).any()
         )
-        before = self.remembered if self.remembered.about else next(related, None)
+        before = self.saved if self.saved.about else next(related, None)
         return before.gone(catalog.videos, self.root) if before else []
 
     def _has_videos(self) -> bool:
         if self.root.is_file():
             paths = (video.path for video in self.listing().videos)
         else:
-            suffixes = tuple(adapter_of(self.name).SUFFIXES)
+            suffixes = tuple(self.dataset.suffixes)
             found = walk(self.root) if self.root.is_dir() else ()
             paths = (path for path in found if path.lower().endswith(suffixes))
         return any(os.path.exists(base_folder(self.root) / path) for path in paths)  # noqa: PTH110 (never raises)

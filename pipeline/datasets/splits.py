@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ..files import digest
+from ..core.files import digest
 from .record import FAKE, REAL
 
 BOTH, ONLY_REAL, ONLY_FAKE = frozenset({REAL, FAKE}), frozenset({REAL}), frozenset({FAKE})

@@ -7,23 +7,25 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..video.suffixes import IMAGE_SUFFIXES
-from .adapter import Listing
-from .hashing import read_once
+from .dataset import Dataset, Listing
+from ..core.memo import Memo
+from .hashing import QUICK_TO_HASH, read_once, readable_stamp
 from .layout import children, matching_folders, only_folder, plain, relative
-from .notes import listed
+from ..core.notes import listed
 from .record import FAKE, REAL, Split, Video
 from .sequences import Content, folder_stamp, is_frame, read_archive, read_folder
 from .walk import walk
 
 EXPECTED = "WildDeepfake: real_train/, real_test/, fake_train/ and fake_test/, with archives such as 1.tar.gz"
 ARCHIVES = (".tar.gz", ".tar", ".tgz")
-SUFFIXES = {*ARCHIVES, *IMAGE_SUFFIXES}
 FOLDERS: dict[str, tuple[int, Split]] = {
     "real_train": (REAL, "train"),
     "real_test": (REAL, "test"),
     "fake_train": (FAKE, "train"),
     "fake_test": (FAKE, "test"),
 }
+MEAN_FRAMES = 161
+TRAIN_SEQUENCES = {"real_train": 3409, "fake_train": 3099}
 TEST_SEQUENCES = {"real_test": 396, "fake_test": 410}
 
 
@@ -103,3 +105,32 @@ def _missing(counts: Counter[str]) -> Iterator[str]:
             yield f"The download is partial: it has nothing of {name}."
         elif counts[name] != TEST_SEQUENCES.get(name, counts[name]):
             yield f"Sequences in {name}: {counts[name]:,}, where the dataset has {TEST_SEQUENCES[name]}."
+
+
+def estimate(root: Path, store: Path) -> tuple[Listing, int] | None:
+    """The dataset as published, while many of its archives are still unread."""
+    known = {key for memo in store.glob("sequences-*.jsonl") for key in Memo(memo).values}
+    stamps = (readable_stamp(root / path) for path in walk(root) if path.lower().endswith(ARCHIVES))
+    if known and sum(size for key, size in filter(None, stamps) if key not in known) <= QUICK_TO_HASH:
+        return None
+    videos = [
+        Video(f"{folder}/{n}", folder, label, f"{folder}/{n}", split=split, kind="sequence")
+        for folder, (label, split) in FOLDERS.items()
+        for n in range((TRAIN_SEQUENCES | TEST_SEQUENCES)[folder])
+    ]
+    return Listing(videos, drawable=("val",)), MEAN_FRAMES
+
+
+DATASET = Dataset(
+    title="WildDeepfake",
+    expected=EXPECTED,
+    suffixes={*ARCHIVES, *IMAGE_SUFFIXES},
+    recognise=recognise,
+    check=check,
+    read=read,
+    estimate=estimate,
+    frames={"paper": {"stride": 2}},  # still leaves the 20,000 real test frames that FAMDnet's Table 3 draws
+    full_sizes={"test": sum(TEST_SEQUENCES.values())},
+    methods={},
+    demo_methods=(),
+)

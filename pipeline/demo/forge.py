@@ -8,19 +8,19 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from joblib import delayed, effective_n_jobs
 
-from ..console import progress, say
+from ..core.console import progress, say
 from ..datasets.walk import find_files
-from ..errors import InputError, VideoError
+from ..core.errors import InputError, VideoError
 from ..faces.choice import DetectorChoice
 from ..faces.detection import Face
 from ..faces.subjects import Track, find_subject
 from ..faces.tracking import track_faces
-from ..files import atomic, refuse_inside
+from ..core.files import atomic, refuse_inside
 from ..video.decode import AvReader
 from ..video.encode import write_video
 from ..video.selection import Selection
 from ..video.suffixes import VIDEO_SUFFIXES
-from ..workers import processes
+from ..core.workers import processes
 from .forgeries import METHODS, Forger
 from .people import invent_person
 from .portraits import COLLINS

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from joblib import delayed
 
-from ..console import progress
-from ..errors import InputError
-from ..workers import processes
+from ..core.console import progress
+from ..core.errors import InputError
+from ..core.workers import processes
 from .layouts import LAYOUTS
 
 FEWEST_PEOPLE = 6  # a pair for each split

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ..faces.alignment import fit_similarity, template
-from ..files import write_json, write_text
+from ..core.files import write_json, write_text
 from ..video.encode import write_like_ffpp, write_video
 from ..video.picture import Picture
 from .filming import RATE, Frame, Set

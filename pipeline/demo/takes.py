@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import atomic, digest
+from ..core.files import atomic, digest
 from .filming import RATE, Frame, Set, film
 from .forgeries import Forger
 from .people import invent_person

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Literal
 
 from platformdirs import user_cache_path
 
-from ..errors import InputError
-from ..files import file_digest
-from ..gpus import survey, usable
-from ..guard import untimed
-from ..imports import lasting
+from ..core.errors import InputError
+from ..core.files import file_digest
+from ..core.gpus import survey, usable
+from ..core.guard import stall_timer_paused
+from ..core.imports import paused_gc
 
 if TYPE_CHECKING:
     from .detection import Detector
@@ -70,14 +70,14 @@ class DetectorChoice:
 
     def load(self) -> "Detector":
         """The detector, loaded once per process. Published weights are downloaded on first use."""
-        with untimed():
+        with stall_timer_paused():
             return _load(self)
 
 
 @cache
 def _load(choice: DetectorChoice) -> "Detector":
     if choice.name == "mtcnn":
-        with lasting():
+        with paused_gc():
             from .mtcnn import Mtcnn
 
         return Mtcnn()

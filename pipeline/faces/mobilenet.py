@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from ..files import atomic, digest, file_digest
+from ..core.files import atomic, digest, file_digest
 from .retinaface import RetinaFace
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from retinaface.network import RetinaFace as Network
 
-from ..gpus import find_device
+from ..core.gpus import find_device
 from .retinaface import RetinaFace
 
 

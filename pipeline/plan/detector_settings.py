@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveFloat, create_model
 
-from ..papers.declaration import DETECTORS
-from ..training.recipe import BatchSize, Epochs, Images, Recipe
-from .section import AnyCase, FrameCount, Section, Share
+from ..protocols.tables import DETECTORS
+from ..engine.recipe import BatchSize, Epochs, Images, Recipe
+from ..core.section import AnyCase, FrameCount, Section, Share
 
 BOXES_ONLY = ("scale", "mosaic_share")
 Blocks = Annotated[int, Field(ge=1, le=128)]

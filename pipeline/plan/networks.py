@@ -8,13 +8,13 @@ from typing import Any, Protocol
 
 from ..datasets.hashing import hash_files
 from ..datasets.walk import find_files
-from ..errors import InputError
-from ..files import digest
-from ..memo import Memo
-from ..runs.work import Run
+from ..core.errors import InputError
+from ..core.files import digest
+from ..core.memo import Memo
+from ..engine.runs.specs import RunSpec
 from ..store.steps import network_keys, step_key
-from .profiles import PROFILES
-from .section import suggest
+from ..protocols.profiles import PROFILES
+from ..core.section import suggest
 from .settings import Settings
 from .workspace import Workspace
 
@@ -71,7 +71,7 @@ class Networks:
         written = (self.published(model) | self.changes(model))["pretrained"]
         return self.workspace.path(written) if isinstance(written, str) else bool(written)
 
-    def builder(self, run: Run) -> Callable[[], Any]:
+    def builder(self, run: RunSpec) -> Callable[[], Any]:
         """Builds the untrained network, with the pretrained weights that its key names. It pickles."""
         folder = self.pretrained(run.model) if isinstance(run.pretrained, str) else None
         return partial(_build, self.models.create, run, folder, self.workspace.store)
@@ -123,7 +123,7 @@ def _hash_weights(model: str, folder: Path, store: Path) -> str:
     return digest(hash_files(files, store / "hashes-backbones.jsonl"))
 
 
-def _build(create: Callable[..., Any], run: Run, folder: Any, store: Path) -> Any:
+def _build(create: Callable[..., Any], run: RunSpec, folder: Any, store: Path) -> Any:
     try:
         network = create(run.model, folder or run.pretrained, **run.options)
     except (ValueError, RuntimeError) as error:

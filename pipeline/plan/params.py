@@ -8,8 +8,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 
-from ..errors import InputError
-from .section import suggest
+from ..core.errors import InputError
+from ..core.section import suggest
 from .settings import Settings, Variant
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..training.recipe import Recipe
+from ..engine.recipe import Recipe
 
 PAPER: dict[str, dict[str, Any]] = {
     "famdnet": {

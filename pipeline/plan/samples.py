@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ..degradation.kinds import code_of
-from ..files import digest
-from ..papers.declaration import Ask
-from ..runs.work import Sample, Test
-from ..sampling.rule import Rule
+from ..preprocess.degradations.kinds import code_of
+from ..core.files import digest
+from ..protocols.tables import CellSpec
+from ..engine.runs.specs import SampleSpec, TestSpec
+from ..sampling.rule import SamplingRule
 from .detector_settings import Common, Frames
-from .profiles import PROFILES, default_frames
+from ..protocols.profiles import PROFILES, default_frames
 from .workspace import Workspace
 
 
@@ -34,29 +34,29 @@ class Sampler:
         common = train.model_dump(exclude_none=True, include=set(Common.model_fields))
         return common | getattr(train, protocol).given()
 
-    def training(self, ask: Ask, split: str, seed: int) -> Sample:
+    def training(self, spec: CellSpec, split: str, seed: int) -> SampleSpec:
         """Of the split train or val: the run's own datasets, quality and method, and nothing wider."""
         protocol, variant, method = (
-            ask["protocol"],
-            ask.get("train_variant", "hq"),
-            ask.get("train_method", ""),
+            spec["protocol"],
+            spec.get("train_variant", "hq"),
+            spec.get("train_method", ""),
         )
         rules = self._rules(
-            protocol, self.workspace.scope.training_data(protocol), split, variant, seed, method
+            protocol, self.workspace.context.training_data(protocol), split, variant, seed, method
         )
-        return Sample(name=named(protocol, split, variant, slug(method), f"seed{seed}"), rules=rules)
+        return SampleSpec(name=named(protocol, split, variant, slug(method), f"seed{seed}"), rules=rules)
 
-    def tests(self, ask: Ask) -> dict[str, Test]:
+    def tests(self, spec: CellSpec) -> dict[str, TestSpec]:
         """By name. There are several only where a cell is the mean of several draws."""
-        settings, protocol = self.workspace.settings, ask["protocol"]
-        datasets, variant = self.tested_datasets(ask), ask.get("variant", "hq")
-        data, frames = datasets[0] if len(datasets) == 1 else "pool", ask.get("frames", "protocol")
+        settings, protocol = self.workspace.settings, spec["protocol"]
+        datasets, variant = self.tested_datasets(spec), spec.get("variant", "hq")
+        data, frames = datasets[0] if len(datasets) == 1 else "pool", spec.get("frames", "protocol")
 
-        def test(name: str, **rule: Any) -> Test:
-            complete = Rule.model_validate(
+        def test(name: str, **rule: Any) -> TestSpec:
+            complete = SamplingRule.model_validate(
                 {"split": "test", "variant": variant, "seed": settings.seed} | rule
             )
-            return Test(sample=Sample(name=name, rules={data: complete}))
+            return TestSpec(sample=SampleSpec(name=name, rules={data: complete}))
 
         if frames == "draws":
             most = (settings.evaluate.draw_frames,) * 2
@@ -78,15 +78,15 @@ class Sampler:
                 few.code = code_of(change.kind)
             return {named(data, variant, frames): few}
         rules = self._rules(protocol, datasets, "test", variant, settings.seed)
-        sample = Sample(name=named(protocol, "test", variant, "pool" * (data == "pool")), rules=rules)
-        return {named(data, variant): Test(sample=sample, boxes=protocol == "yolov9_arc")}
+        sample = SampleSpec(name=named(protocol, "test", variant, "pool" * (data == "pool")), rules=rules)
+        return {named(data, variant): TestSpec(sample=sample, boxes=protocol == "yolov9_arc")}
 
-    def tested_datasets(self, ask: Ask) -> list[str]:
-        return [ask["dataset"]] if "dataset" in ask else self.workspace.scope.training_data(ask["protocol"])
+    def tested_datasets(self, spec: CellSpec) -> list[str]:
+        return [spec["dataset"]] if "dataset" in spec else self.workspace.context.training_data(spec["protocol"])
 
     def _rules(
         self, protocol: str, datasets: list[str], split: str, variant: str, seed: int, method: str = ""
-    ) -> dict[str, Rule]:
+    ) -> dict[str, SamplingRule]:
         given = {key: value for key, value in self.overrides(protocol).items() if key in Frames.model_fields}
         frames = Frames(**default_frames(PROFILES[self.workspace.profile], protocol) | given)
         rule: dict[str, Any] = {"split": split, "variant": variant, "seed": seed, "method": method}
@@ -99,6 +99,6 @@ class Sampler:
             rule["apart_from_test"] = True
         most, count = frames.train_frames if split == "train" else frames.test_frames, len(datasets)
         return {
-            dataset: Rule(**rule, most=most and ((most[0] + n) // count, (most[1] + n) // count))
+            dataset: SamplingRule(**rule, most=most and ((most[0] + n) // count, (most[1] + n) // count))
             for n, dataset in enumerate(datasets)
         }

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, Self, cast
 from pydantic import Field, create_model, model_validator
 
 from ..datasets import NAMES
-from ..degradation.kinds import check_amount, scales
-from ..errors import InputError
+from ..preprocess.degradations.kinds import check_amount, scales
+from ..core.errors import InputError
 from ..faces.choice import DetectorName
-from ..training.hardware import Hardware
-from ..training.recipe import Images
+from ..engine.devices.hardware import Hardware
+from ..engine.recipe import Images
 from .detector_settings import Famdnet, Fmsi, Spectranet, Train, Yolov9Arc
-from .section import AnyCase, FrameCount, Names, Section, Seed, Share, suggest
+from ..core.section import AnyCase, FrameCount, Names, Section, Seed, Share, suggest
 
 
 class Splits(Section):

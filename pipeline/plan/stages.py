@@ -4,17 +4,17 @@ from typing import Any
 
 from ..datasets import NAMES
 from ..datasets.record import SPLITS
-from ..degradation.kinds import code_of
-from ..files import digest, file_digest
-from ..papers.declaration import is_score_file
-from ..report.layout import Layout
-from ..runs.work import STAGES, Evaluation, Sample
-from ..sampling.rule import Rule
+from ..preprocess.degradations.kinds import code_of
+from ..core.files import digest, file_digest
+from ..protocols.tables import is_score_file
+from .layout import ReportLayout
+from ..engine.runs.specs import STAGES, EvaluationSpec, SampleSpec
+from ..sampling.rule import SamplingRule
 from ..store.code import PIPELINE, code_digest
 from ..store.steps import exclusions_version, step_key
-from .exhibits import ExhibitPlanner
+from .tables import TablePlanner
 from .networks import Networks, Registry
-from .profiles import PROFILES, default_sampling
+from ..protocols.profiles import PROFILES, default_sampling
 from .runs import RunPlanner
 from .workspace import Workspace
 
@@ -32,7 +32,7 @@ def plan_stages(workspace: Workspace, models: Registry) -> dict[str, Plan | None
     """Plans by the stage's name: "catalog", "align/ffpp", "train/famdnet"."""
     settings, networks = workspace.settings, Networks(workspace, models)
     networks.check()
-    exhibits = ExhibitPlanner(RunPlanner(workspace, networks))
+    exhibits = TablePlanner(RunPlanner(workspace, networks))
     exhibits.resolve()
     # First seeds come first, and among them the plainest runs, so that tables fill early.
     evaluations = sorted(
@@ -59,7 +59,7 @@ def plan_stages(workspace: Workspace, models: Registry) -> dict[str, Plan | None
     return {name: plan and plan | _code(name, evaluations, models) for name, plan in plans.items()}
 
 
-def _code(name: str, evaluations: list[Evaluation], models: Registry) -> Plan:
+def _code(name: str, evaluations: list[EvaluationSpec], models: Registry) -> Plan:
     """Any edit of what a stage loads reruns it. Whether it then finds its work stored is up to the keys."""
     stage, _, item = name.partition("/")
     entries = {f"stages/{stage}.py", *["pipeline/degradation"] * (stage in ("degrade", "evaluate"))}
@@ -70,13 +70,13 @@ def _code(name: str, evaluations: list[Evaluation], models: Registry) -> Plan:
     return {"code": code_digest(*entries), "entries": sorted(entries), "steps": steps}
 
 
-def _samples_of(evaluation: Evaluation) -> list[Sample]:
+def _samples_of(evaluation: EvaluationSpec) -> list[SampleSpec]:
     run = evaluation.run
     training = [] if is_score_file(run.model) else [run.train, run.val]
     return [*training, *(test.sample for test in evaluation.tests.values()), *evaluation.probes.values()]
 
 
-def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, Rule]) -> dict[str, Plan | None]:
+def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, SamplingRule]) -> dict[str, Plan | None]:
     settings = workspace.settings
     sampling = default_sampling(PROFILES[workspace.profile], name)
     given = settings.frames.given() | getattr(settings.frames, name).given()
@@ -127,7 +127,7 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, Rule]) -> di
     }
 
 
-def _layout(exhibits: ExhibitPlanner, evaluations: list[Evaluation], datasets: list[str]) -> Layout:
+def _layout(exhibits: TablePlanner, evaluations: list[EvaluationSpec], datasets: list[str]) -> ReportLayout:
     workspace, settings = exhibits.planner.workspace, exhibits.planner.workspace.settings
     files = [
         PIPELINE / "report" / "reported.csv",
@@ -135,10 +135,10 @@ def _layout(exhibits: ExhibitPlanner, evaluations: list[Evaluation], datasets: l
         *PIPELINE.glob("report/*.html"),
     ]
     shown = [*exhibits.tables.values(), *exhibits.figures.values()]
-    return Layout(
+    return ReportLayout(
         profile=workspace.profile,
         synthetic=workspace.synthetic,
-        own=workspace.scope.own,
+        own=workspace.context.own,
         datasets=datasets,
         variants={name: variant.given() for name, variant in settings.variants.items()},
         seed=settings.seed,
@@ -148,6 +148,6 @@ def _layout(exhibits: ExhibitPlanner, evaluations: list[Evaluation], datasets: l
         figures=exhibits.figures,
         evaluations={evaluation.run.name: evaluation for evaluation in evaluations},
         headline=exhibits.headline,
-        changed=sorted({key for exhibit in shown for key in exhibit.changed}),
+        changed=sorted({key for item in shown for key in item.changed}),
         files=digest(sorted(map(file_digest, files))),
     )

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from ..datasets import NAMES
 from ..datasets.source import DatasetSource
-from ..errors import InputError
+from ..core.errors import InputError
 from ..faces.choice import DetectorChoice
-from ..files import digest
-from ..papers.declaration import FFPP_METHODS, Scope, is_score_file
+from ..core.files import digest
+from ..protocols.tables import FFPP_METHODS, TableContext, is_score_file
 from ..store.first_keys import demo_code
 from ..store.place import store_of
-from .profiles import PROFILES
+from ..protocols.profiles import PROFILES
 from .settings import Settings
 
 
@@ -92,13 +92,13 @@ class Workspace:
         file = self.path(faces.weights) if faces.weights else None
         known: dict[str | None, str] = {}
         for dataset in self.from_shards if file and not file.exists() else ():
-            known |= self.sources[dataset].remembered.about.get("face_weights", {})
+            known |= self.sources[dataset].saved.about.get("face_weights", {})
         return DetectorChoice(name, file, self.settings.hardware.device, known.get(faces.weights, ""))
 
     @cached_property
-    def scope(self) -> Scope:
+    def context(self) -> TableContext:
         own = self.train_on == "own"
-        return Scope(
+        return TableContext(
             own,
             list(self.roots),
             self._own_methods() if own else FFPP_METHODS,

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..datasets import TITLES
-from ..evaluation.blocks import compare_blocks, holm
-from ..evaluation.metrics import Estimate
-from .layout import Cell, Source, Table
+from ..metrics.blocks import compare_blocks, holm
+from ..metrics.classification import Estimate
+from ..plan.layout import Cell, ScoreRef, TableLayout
 from .measure import block_maps, measure, measure_boxes
 from .results import Results
 
@@ -24,7 +24,7 @@ BLOCK_METRICS = ("p_mann_whitney", "p_kruskal_wallis", "p_wilcoxon", "p_holm", "
 
 @dataclass(frozen=True)
 class Value:
-    obstacle: str = ""  # why there is no number
+    skip_reason: str = ""  # why there is no number
     number: float = float("nan")
     deviation: float | None = None  # over seeds or draws
     interval: tuple[float, float] | None = None
@@ -37,13 +37,13 @@ class Unavailable(Exception):
     pass
 
 
-def fill(results: Results, table: Table) -> list[list[Value]]:
+def fill(results: Results, table: TableLayout) -> list[list[Value]]:
     values = [[value_of(results, cell) for cell in row.cells] for row in table.rows]
     tests = [
         (row, column)
         for row, cells in enumerate(table.rows)
         for column, cell in enumerate(cells.cells)
-        if cell.metric == "p_holm" and not values[row][column].obstacle
+        if cell.metric == "p_holm" and not values[row][column].skip_reason
     ]
     for (row, column), adjusted in zip(tests, holm([values[r][c].number for r, c in tests]), strict=True):
         values[row][column] = replace(values[row][column], number=adjusted)
@@ -57,14 +57,14 @@ def needs(datasets: list[str]) -> str:
 def value_of(results: Results, cell: Cell) -> Value:
     if cell.needs:
         return Value(needs(cell.needs))
-    repeats, obstacles = [], []
+    repeats, skip_reasons = [], []
     for sources in cell.repeats:
         try:
             repeats.append(_mean([_estimate(results, cell, source) for source in sources]))
         except Unavailable as error:
-            obstacles.append(str(error))
+            skip_reasons.append(str(error))
     if not repeats:
-        return Value(obstacles[0])
+        return Value(skip_reasons[0])
     scale = 100 if is_percent(cell) else 1
     mean = _mean(repeats)
     return Value(
@@ -72,7 +72,7 @@ def value_of(results: Results, cell: Cell) -> Value:
         deviation=scale * float(np.std([r.value for r in repeats], ddof=1)) if len(repeats) > 1 else None,
         interval=Estimate(mean.value, scale * mean.draws).interval(-scale if cell.against else 0, scale),
         coverage=_coverage(results, cell.repeats[0]),
-        unfinished=f"{len(repeats)} of {len(cell.repeats)} runs" if obstacles else "",
+        unfinished=f"{len(repeats)} of {len(cell.repeats)} runs" if skip_reasons else "",
         at_chance=_at_chance(results, cell),
     )
 
@@ -101,11 +101,11 @@ def _mean(estimates: list[Estimate]) -> Estimate:
     return Estimate(float(np.mean(values)), np.mean(draws, 0) if all(map(len, draws)) else NO_DRAWS)
 
 
-def _estimate(results: Results, cell: Cell, source: Source) -> Estimate:
+def _estimate(results: Results, cell: Cell, source: ScoreRef) -> Estimate:
     metric = cell.metric
     for needed in (source, *cell.against):
-        if obstacle := measure(results, needed).obstacle if needed.test else results.obstacle(needed.run):
-            raise Unavailable(obstacle)
+        if skip_reason := measure(results, needed).skip_reason if needed.test else results.skip_reason(needed.run):
+            raise Unavailable(skip_reason)
     if metric in ("parameters", *COSTS):
         if results.outside(source.run):
             raise Unavailable("not known")
@@ -135,7 +135,7 @@ def _two_sided(gains: np.ndarray, sources: int) -> float:
     return float(np.clip(2 * (rarer_side + 1) / (len(gains) + 1), 2.0 ** (1 - sources), 1))
 
 
-def _coverage(results: Results, sources: list[Source]) -> tuple[int, int] | None:
+def _coverage(results: Results, sources: list[ScoreRef]) -> tuple[int, int] | None:
     """A mean over methods counts each real video once."""
     if not sources[0].test:
         return None

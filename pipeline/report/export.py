@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ..files import write_text
-from ..spreadsheet import to_csv
-from .sheet import Entry, Sheet, marked
+from ..core.files import write_text
+from ..core.spreadsheet import to_csv
+from .sheet import SheetCell, Sheet, marked
 
 Lines = list[list[str]]
 LATEX = {
@@ -24,7 +24,7 @@ LATEX = {
     "*": "{*}",
 } | {character: f"\\{character}" for character in "&%$#_{}"}
 # Beside each column of the CSV, where they apply.
-BESIDE: dict[str, Callable[[Entry], object]] = {
+BESIDE: dict[str, Callable[[SheetCell], object]] = {
     "{}, deviation": lambda entry: entry.write(entry.value.deviation),
     "{}, 95% from": lambda entry: entry.bounds[0],
     "{}, 95% to": lambda entry: entry.bounds[1],
@@ -66,14 +66,14 @@ def csv(sheet: Sheet) -> str:
     ]
     for row, cells in zip(rows, doubts, strict=True):
         remarks = (remark for printed in cells if printed for remark in printed.noteworthy)
-        row += ["; ".join(dict.fromkeys(remarks)), sheet.basis]
+        row += ["; ".join(dict.fromkeys(remarks)), sheet.conditions]
     return to_csv([[*header, "On the quoted numbers", "Basis"], *rows])
 
 
 def blocks(sheet: Sheet) -> tuple[list[str], list[Lines]]:
     """The header, and the lines for people: the quoted methods, then a block for each of our rows."""
     shared = sheet.shared_coverage
-    below: dict[str, Callable[[Entry], str]] = {
+    below: dict[str, Callable[[SheetCell], str]] = {
         "95% interval": lambda entry: entry.interval,
         "domain": lambda entry: entry.cell.domain,
         "videos scored": lambda entry: "" if shared else entry.coverage,
@@ -103,7 +103,7 @@ def markdown(sheet: Sheet) -> str:
     ]
     notes = [f"- {escape(note)}" for note in (*sheet.notes, *sheet.data_notes)]
     return "\n".join(
-        [f"# {escape(sheet.title)}", "", f"**{escape(sheet.basis)}**", "", *table, "", *notes, ""]
+        [f"# {escape(sheet.title)}", "", f"**{escape(sheet.conditions)}**", "", *table, "", *notes, ""]
     )
 
 
@@ -117,7 +117,7 @@ def latex(sheet: Sheet) -> str:
         r"% Needs \usepackage{booktabs,adjustbox}",
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{_latex_text(sheet.title)}. \textbf{{{_latex_text(sheet.basis)}}}}}",
+        rf"\caption{{{_latex_text(sheet.title)}. \textbf{{{_latex_text(sheet.conditions)}}}}}",
         r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.6\textheight}",
         rf"\begin{{tabular}}{{lll{'r' * len(sheet.columns)}}}",
         r"\toprule",

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..evaluation.blocks import map_by_block
-from ..evaluation.boxes import mean_average_precision, operating_point
-from ..evaluation.metrics import Estimate, estimate
-from ..evaluation.verdict import THRESHOLD, face_of
-from ..sampling.draw import lacking
-from .layout import Source
-from .results import Results, remembered
+from ..metrics.blocks import map_by_block
+from ..metrics.boxes import mean_average_precision, operating_point
+from ..metrics.classification import Estimate, estimate
+from ..metrics.verdict import THRESHOLD, face_of
+from ..sampling.draw import missing_class
+from ..plan.layout import ScoreRef
+from .results import Results, cached_per_results
 
 VIDEO = ["dataset", "id"]
 COMMON = {"auc": "AUC", "accuracy": "ACC", "eer": "EER"}
@@ -19,7 +19,7 @@ LEVELS = {"": "Frame", "video_": "Video", "listed_": "Video, unscored at 0.5"}  
 
 
 class Measurement(NamedTuple):
-    obstacle: str = ""
+    skip_reason: str = ""
     frames: int = 0
     scored: int = 0  # videos
     listed: int = 0
@@ -27,17 +27,17 @@ class Measurement(NamedTuple):
     metrics: dict[str, Estimate] = {}
 
 
-@remembered
-def measure(results: Results, source: Source) -> Measurement:
-    if obstacle := results.obstacle(source.run):
-        return Measurement(obstacle)
+@cached_per_results
+def measure(results: Results, source: ScoreRef) -> Measurement:
+    if skip_reason := results.skip_reason(source.run):
+        return Measurement(skip_reason)
     faces, listed = results.scores(source), results.listed_for(source)
     frames, videos = faces[faces["subject"]], video_scores(faces)
     counts = len(frames), len(videos), len(listed), _key(videos, "group").nunique()
     sample = results.sample(source)
-    if obstacle := lacking(frames, sample.rule.split, sample.rule.scenes):
+    if skip_reason := missing_class(frames, sample.rule.split, sample.rule.scenes):
         return Measurement(
-            "the file lacks these videos" if results.outside(source.run) else obstacle, *counts
+            "the file lacks these videos" if results.outside(source.run) else skip_reason, *counts
         )
 
     unscored = listed[~_key(listed, "id").isin(_key(videos, "id"))]
@@ -60,8 +60,8 @@ def video_scores(faces: pd.DataFrame) -> pd.DataFrame:
     return means.groupby([*VIDEO, "group", "label"]).max().reset_index()
 
 
-@remembered
-def measure_boxes(results: Results, source: Source) -> dict[str, float]:
+@cached_per_results
+def measure_boxes(results: Results, source: ScoreRef) -> dict[str, float]:
     truth, found = results.scores(source), results.detections(source)
     average = mean_average_precision(truth, found)
     point = operating_point(truth, found, results.record(source.run)["validation"]["confidence"])
@@ -70,8 +70,8 @@ def measure_boxes(results: Results, source: Source) -> dict[str, float]:
     }
 
 
-@remembered
-def block_maps(results: Results, source: Source) -> np.ndarray:
+@cached_per_results
+def block_maps(results: Results, source: ScoreRef) -> np.ndarray:
     return map_by_block(results.scores(source), results.detections(source), results.layout.blocks)
 
 

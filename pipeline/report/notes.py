@@ -5,21 +5,21 @@ from itertools import groupby
 from operator import itemgetter
 
 from ..datasets import TITLES
-from ..evaluation.blocks import kruskal_wallis
-from ..papers.declaration import DETECTORS
-from ..runs.work import Run, Sample
-from ..sampling.rule import Rule
+from ..metrics.blocks import kruskal_wallis
+from ..protocols.tables import DETECTORS
+from ..engine.runs.specs import RunSpec, SampleSpec
+from ..sampling.rule import SamplingRule
 from . import quoted
-from .basis import samples_behind
+from .conditions import samples_behind
 from .cells import BLOCK_METRICS, COSTS
-from .layout import Table
+from ..plan.layout import TableLayout
 from .measure import block_maps, measure
 from .results import Results
 
 OPTIMISERS = {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD"}
 
 
-def notes_for(results: Results, table: Table) -> list[str]:
+def notes_for(results: Results, table: TableLayout) -> list[str]:
     missing = {name for cell in table.cells for name in cell.needs}
     notes = [
         *(
@@ -35,12 +35,12 @@ def notes_for(results: Results, table: Table) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def data_notes(results: Results, table: Table) -> list[str]:
+def data_notes(results: Results, table: TableLayout) -> list[str]:
     datasets = dict.fromkeys(name for sample in samples_behind(results, table.cells) for name in sample.rules)
     return [f"{TITLES[name]}: {note}" for name in datasets for note in results.about(name)["notes"]]
 
 
-def _on_metrics(results: Results, table: Table) -> Iterator[str]:
+def _on_metrics(results: Results, table: TableLayout) -> Iterator[str]:
     metrics = {cell.metric for cell in table.cells if cell.repeats}
     if metrics & {"auc", "accuracy", "eer"}:
         yield "Metrics are per frame unless marked. Intervals are bootstrapped over source videos."
@@ -55,7 +55,7 @@ def _on_metrics(results: Results, table: Table) -> Iterator[str]:
             single = "Time is the median for one image, with NMS. " if "latency_ms" in metrics else ""
             yield f"{single}Timed on {cost['hardware']}, warm, with the images already on the device."
     sources = dict.fromkeys(s for cell in table.cells if cell.metric in BLOCK_METRICS for s in cell.sources)
-    if maps := [block_maps(results, source) for source in sources if not measure(results, source).obstacle]:
+    if maps := [block_maps(results, source) for source in sources if not measure(results, source).skip_reason]:
         yield (
             f"A sample is one model's mAP@0.5:0.95 on one of {len(maps[0])} disjoint blocks of the test set, "
             "each with both classes and whole source videos."
@@ -64,7 +64,7 @@ def _on_metrics(results: Results, table: Table) -> Iterator[str]:
         yield f"Kruskal-Wallis over all {len(maps)} models: p = {kruskal_wallis(maps):.3g}."
 
 
-def _on_runs(results: Results, table: Table) -> Iterator[str]:
+def _on_runs(results: Results, table: TableLayout) -> Iterator[str]:
     runs = [results.run(source.run) for cell in table.cells for source in cell.sources]
     for run in runs:
         if results.outside(run.name):
@@ -76,7 +76,7 @@ def _on_runs(results: Results, table: Table) -> Iterator[str]:
             'A run "at chance" did not learn to tell real from fake, by its training loss or, for boxes, '
             "its validation AUC. Its numbers say nothing about the method."
         )
-    trained = [run.name for run in runs if not (results.outside(run.name) or results.obstacle(run.name))]
+    trained = [run.name for run in runs if not (results.outside(run.name) or results.skip_reason(run.name))]
     versions = {pair for name in set(trained) for pair in results.record(name)["versions"].items()}
     for library, pairs in groupby(sorted(versions), key=itemgetter(0)):
         if len(used := [version for _, version in pairs]) > 1:
@@ -91,7 +91,7 @@ def _on_runs(results: Results, table: Table) -> Iterator[str]:
             yield f"{run.model} takes the rate {run.recipe.learning_rate:g}."
 
 
-def _recipe(run: Run) -> str:
+def _recipe(run: RunSpec) -> str:
     recipe, rule = run.recipe, run.train.rule
     share = recipe.pretrained_rate_share
     slower = f" ({share * recipe.learning_rate:g} for the backbone)" if share != 1 else ""
@@ -103,7 +103,7 @@ def _recipe(run: Run) -> str:
     )
 
 
-def _frames(rule: Rule, purpose: str, datasets: int) -> str:
+def _frames(rule: SamplingRule, purpose: str, datasets: int) -> str:
     limits = [f"one frame in {rule.every}"] if rule.every > 1 else []
     limits += [f"{rule.frames_per_video} frames a video"] if rule.frames_per_video else []
     if rule.most:
@@ -112,7 +112,7 @@ def _frames(rule: Rule, purpose: str, datasets: int) -> str:
     return f"; at most {' and '.join(limits)}" if limits else ""
 
 
-def _on_pictures(results: Results, samples: list[Sample]) -> Iterator[str]:
+def _on_pictures(results: Results, samples: list[SampleSpec]) -> Iterator[str]:
     for sample in samples:
         for name, rule in sample.rules.items():
             change = results.layout.variants.get(rule.variant)

@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..datasets import TITLES
-from ..evaluation.verdict import THRESHOLD
-from ..pages.page import embed, embed_photo, write_page
-from ..papers.declaration import DETECTORS
-from ..runs.images import rows_of
+from ..metrics.verdict import THRESHOLD
+from .pages.page import embed, embed_photo, write_page
+from ..protocols.tables import DETECTORS
+from ..engine.runs.images import rows_of
 from ..sampling.examples import worst_of
 from ..shards.reader import ShardReader
-from .figures.draw import Plate
-from .layout import Source
+from .figures.draw import DrawnFigure
+from ..plan.layout import ScoreRef
 from .measure import COMMON, LEVELS, measure
 from .results import Results
 from .sheet import Sheet, marked
-from .summary import overall_basis, own_tests, tested_sources
+from .summary import overall_conditions, own_tests, tested_sources
 
 MISTAKES = 4  # of each class
 MOST_EXCLUDED = 1000  # a dataset
@@ -30,11 +30,11 @@ class Mistake(NamedTuple):
     frame: int
 
 
-def write_report(path: Path, results: Results, sheets: dict[str, Sheet], plates: dict[str, Plate]) -> None:
-    layout, shown = results.layout, overall_basis(results)
-    papers = {name: exhibit.paper for name, exhibit in (layout.tables | layout.figures).items()}
+def write_report(path: Path, results: Results, sheets: dict[str, Sheet], figures: dict[str, DrawnFigure]) -> None:
+    layout, shown = results.layout, overall_conditions(results)
+    papers = {name: item.paper for name, item in (layout.tables | layout.figures).items()}
     sections: dict[str, list[str]] = {"": []}
-    for name in dict.fromkeys([*sheets, *plates]):
+    for name in dict.fromkeys([*sheets, *figures]):
         sections.setdefault(papers.get(name, ""), []).append(name)
     headline = {
         DETECTORS[detector]: (run, next(iter(own_tests(results, run).values())))
@@ -44,19 +44,19 @@ def write_report(path: Path, results: Results, sheets: dict[str, Sheet], plates:
         path,
         Path(__file__).with_name("report.html"),
         banner=shown if "not comparable" in shown or layout.synthetic or layout.profile != "paper" else "",
-        basis=shown,
+        conditions=shown,
         results=results,
         headline=headline,
         sections={paper or "Beyond the papers": names for paper, names in sections.items() if names},
         sheets=sheets,
-        plates=plates,
+        figures=figures,
         mistakes={title: list(_mistakes(results, source)) for title, (_, source) in headline.items()},
         datasets=[_dataset(results, name) for name in layout.datasets],
         sources_of=lambda sheet: tested_sources(
             [entry.cell for row in sheet.measured for entry in row.entries]
         ),
         measure=lambda source: measure(results, source),
-        validation=lambda run: Source(run, "val"),
+        validation=lambda run: ScoreRef(run, "val"),
         levels=LEVELS,
         common=COMMON,
         marked=marked,
@@ -64,9 +64,9 @@ def write_report(path: Path, results: Results, sheets: dict[str, Sheet], plates:
     )
 
 
-def _mistakes(results: Results, source: Source) -> Iterator[Mistake]:
+def _mistakes(results: Results, source: ScoreRef) -> Iterator[Mistake]:
     """The frames that are scored most wrongly, one a video."""
-    if measure(results, source).obstacle:
+    if measure(results, source).skip_reason:
         return
     frames = results.scores(source).query("subject")
     worst = worst_of(frames[(frames["score"] > THRESHOLD) != frames["label"]], MISTAKES)

@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from .layout import Cell, Table
+from ..plan.layout import Cell, TableLayout
 
 ROUTINE = {"quoted", "ours", "ablation", "baseline", "printed as a dash", "equals Table 2"}
 
 
-class Printed(NamedTuple):
+class QuotedNumber(NamedTuple):
     method: str
     train: str
     test: str
@@ -36,10 +36,10 @@ class Printed(NamedTuple):
 class QuotedRow(NamedTuple):
     method: str
     train: str
-    cells: list[Printed | None]
+    cells: list[QuotedNumber | None]
 
 
-def papers_own(table: Table, cell: Cell) -> Printed | None:
+def papers_own(table: TableLayout, cell: Cell) -> QuotedNumber | None:
     """The paper's number for one of our cells."""
     if not cell.printed:
         return None
@@ -48,11 +48,11 @@ def papers_own(table: Table, cell: Cell) -> Printed | None:
     return next((printed for printed in matching if train in ("", printed.train)), None)
 
 
-def other_methods(table: Table) -> list[QuotedRow]:
+def other_methods(table: TableLayout) -> list[QuotedRow]:
     """A row per method, or per method and training set where the paper repeats its columns for each."""
     quoted = [printed for printed in _printed(table) if printed.remarks[0] == "quoted"]
     by_training = len({(p.method, p.test, p.metric) for p in quoted}) < len(quoted)
-    rows: dict[tuple[str, str], list[Printed]] = defaultdict(list)
+    rows: dict[tuple[str, str], list[QuotedNumber]] = defaultdict(list)
     for printed in quoted:
         rows[printed.method, printed.train if by_training else ""].append(printed)
     return [
@@ -65,7 +65,7 @@ def other_methods(table: Table) -> list[QuotedRow]:
     ]
 
 
-def remarks(table: Table) -> list[str]:
+def remarks(table: TableLayout) -> list[str]:
     """What reported.csv notes of this table, each with the methods that it concerns."""
     concerned: dict[str, dict[str, None]] = defaultdict(dict)
     for printed in _printed(table):
@@ -80,17 +80,17 @@ def remarks(table: Table) -> list[str]:
     ]
 
 
-def _printed(table: Table) -> list[Printed]:
+def _printed(table: TableLayout) -> list[QuotedNumber]:
     return _read()[table.paper, str(table.number)] if any(table.printed) else []
 
 
 @cache
-def _read() -> dict[tuple[str, str], list[Printed]]:
+def _read() -> dict[tuple[str, str], list[QuotedNumber]]:
     tables = defaultdict(list)
     with Path(__file__).with_name("reported.csv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            fields = (row[name] for name in Printed._fields[:-1])
+            fields = (row[name] for name in QuotedNumber._fields[:-1])
             tables[row["paper"], row["table"]].append(
-                Printed._make([*fields, tuple(row["note"].split("; "))])
+                QuotedNumber._make([*fields, tuple(row["note"].split("; "))])
             )
     return tables

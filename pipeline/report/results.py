@@ -10,26 +10,26 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from ..files import read_json
-from ..formats import check_format
-from ..papers.declaration import is_score_file
-from ..parquet import read_table
-from ..runs.work import NOT_TRAINED, PROVENANCE, Run, Sample
-from ..sampling.rule import Rule
-from ..training.chance import classifier_at_chance
-from .layout import Layout, Source
+from ..core.files import read_json
+from ..store.formats import check_format
+from ..protocols.tables import is_score_file
+from ..store.parquet import read_table
+from ..engine.runs.specs import NOT_TRAINED, PROVENANCE, RunSpec, SampleSpec
+from ..sampling.rule import SamplingRule
+from ..engine.training.chance import classifier_at_chance
+from ..plan.layout import ReportLayout, ScoreRef
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(eq=False)
 class Results:
-    layout: Layout
+    layout: ReportLayout
     cache: Path
     root: Path  # holds `train` and `evaluate`
     memory: dict[Any, Any] = field(default_factory=dict)
 
-    def run(self, name: str) -> Run:
+    def run(self, name: str) -> RunSpec:
         return self.layout.evaluations[name].run
 
     def outside(self, run: str) -> bool:
@@ -38,7 +38,7 @@ class Results:
     def path(self, stage: str, run: str, file: str) -> Path:
         return self.root / stage / self.run(run).stage / run / file
 
-    def obstacle(self, run: str) -> str:
+    def skip_reason(self, run: str) -> str:
         """Why there are no weights, or nothing."""
         marker = self.path("train", run, NOT_TRAINED)
         return marker.read_text() if marker.exists() else ""
@@ -49,7 +49,7 @@ class Results:
 
     def at_chance(self, run: str) -> str:
         """The trainer's evidence that the run learned nothing, or an empty text."""
-        if self.outside(run) or self.obstacle(run):
+        if self.outside(run) or self.skip_reason(run):
             return ""
         if "at_chance" in (record := self.record(run)):
             return record["at_chance"]
@@ -76,15 +76,15 @@ class Results:
         check_format(path, "probe", str(arrays.pop("format")))
         return arrays
 
-    def sample(self, source: Source) -> Sample:
+    def sample(self, source: ScoreRef) -> SampleSpec:
         evaluation = self.layout.evaluations[source.run]
         return evaluation.run.val if source.test == "val" else evaluation.tests[source.test].sample
 
-    def scores(self, source: Source) -> pd.DataFrame:
+    def scores(self, source: ScoreRef) -> pd.DataFrame:
         """Every scored face. The index is the detections' `position`."""
         return _of_method(self._scores(self.path("evaluate", source.run, f"{source.test}.parquet")), source)
 
-    def detections(self, source: Source) -> pd.DataFrame:
+    def detections(self, source: ScoreRef) -> pd.DataFrame:
         return read_table(self.path("evaluate", source.run, f"{source.test}.boxes.parquet"), "detections")
 
     @cached_property
@@ -102,18 +102,18 @@ class Results:
     def about(self, dataset: str) -> dict[str, Any]:
         return read_json(self.cache / "shard" / dataset / "dataset.json")
 
-    def drawn(self, sample: Sample, dataset: str) -> int:
+    def drawn(self, sample: SampleSpec, dataset: str) -> int:
         return pq.read_metadata(self.cache / "resample" / dataset / f"{sample.name}.parquet").num_rows
 
-    def listed(self, sample: Sample) -> pd.DataFrame:
+    def listed(self, sample: SampleSpec) -> pd.DataFrame:
         """The videos that a sample is drawn from, whether or not they gave a face."""
         return pd.concat(_listed(self, name, rule) for name, rule in sample.rules.items())
 
-    def listed_for(self, source: Source) -> pd.DataFrame:
+    def listed_for(self, source: ScoreRef) -> pd.DataFrame:
         return _of_method(self.listed(self.sample(source)), source)
 
 
-def remembered(function: Function) -> Function:
+def cached_per_results(function: Function) -> Function:
     """Compute once for each `Results`, which is the first argument."""
 
     @wraps(function)
@@ -125,11 +125,11 @@ def remembered(function: Function) -> Function:
     return cast(Function, wrapper)
 
 
-@remembered
-def _listed(results: Results, dataset: str, rule: Rule) -> pd.DataFrame:
+@cached_per_results
+def _listed(results: Results, dataset: str, rule: SamplingRule) -> pd.DataFrame:
     videos = results.videos[dataset]
     return _of_method(videos[(videos["variant"] == rule.variant) & (videos["split"] == rule.split)], rule)
 
 
-def _of_method(rows: pd.DataFrame, chosen: Source | Rule) -> pd.DataFrame:
+def _of_method(rows: pd.DataFrame, chosen: ScoreRef | SamplingRule) -> pd.DataFrame:
     return rows[(rows["label"] == 0) | (rows["method"] == chosen.method)] if chosen.method else rows

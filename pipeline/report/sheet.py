@@ -4,27 +4,27 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from . import quoted
-from .basis import basis, samples_behind
+from .conditions import describe_conditions, samples_behind
 from .cells import Value, fill, formatter
-from .layout import Cell, Table
+from ..plan.layout import Cell, TableLayout
 from .notes import data_notes, notes_for
-from .quoted import Printed, QuotedRow
+from .quoted import QuotedNumber, QuotedRow
 from .results import Results
 
 
-class Entry(NamedTuple):
+class SheetCell(NamedTuple):
     """One of our cells, as text. What it lacks is empty."""
 
     cell: Cell
     value: Value
-    paper: Printed | None
+    paper: QuotedNumber | None
 
     def write(self, number: float | None, sign: str = "") -> str:
         return "" if number is None else formatter(self.cell)(number, sign)
 
     @property
     def number(self) -> str:
-        return self.value.obstacle or self.write(self.value.number)
+        return self.value.skip_reason or self.write(self.value.number)
 
     @property
     def measured(self) -> str:
@@ -47,7 +47,7 @@ class Entry(NamedTuple):
     @property
     def difference(self) -> str:
         """Ours minus the paper's."""
-        if not self.paper or self.value.obstacle:
+        if not self.paper or self.value.skip_reason:
             return ""
         return self.write(self.value.number - float(self.paper.value), "+")
 
@@ -55,13 +55,13 @@ class Entry(NamedTuple):
 class MeasuredRow(NamedTuple):
     label: str
     trained_on: str
-    entries: list[Entry]
+    entries: list[SheetCell]
 
 
 @dataclass(frozen=True)
 class Sheet:
     title: str
-    basis: str  # the data and profile behind our numbers, shown wherever they are
+    describe_conditions: str  # the data and profile behind our numbers, shown wherever they are
     columns: list[str]
     quoted: list[QuotedRow]
     measured: list[MeasuredRow]
@@ -70,13 +70,13 @@ class Sheet:
     corner: str  # what the rows are
 
     @classmethod
-    def of(cls, results: Results, table: Table) -> Self:
+    def of(cls, results: Results, table: TableLayout) -> Self:
         rows = [
             MeasuredRow(
                 row.label,
                 row.trained_on,
                 [
-                    Entry(c, value, quoted.papers_own(table, c))
+                    SheetCell(c, value, quoted.papers_own(table, c))
                     for c, value in zip(row.cells, values, strict=True)
                 ],
             )
@@ -84,7 +84,7 @@ class Sheet:
         ]
         return cls(
             table.title,
-            basis(results, samples_behind(results, table.cells), table.changed),
+            describe_conditions(results, samples_behind(results, table.cells), table.changed),
             table.columns,
             quoted.other_methods(table),
             rows,
@@ -101,6 +101,6 @@ class Sheet:
         return ["".join(texts) for texts in found] if max(map(len, found), default=0) == 1 else []
 
 
-def marked(printed: Printed | None) -> str:
+def marked(printed: QuotedNumber | None) -> str:
     """A quoted number, with a star if a note doubts it."""
     return printed.text + "*" * printed.suspect if printed else ""

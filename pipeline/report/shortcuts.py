@@ -5,15 +5,15 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.model_selection import GroupKFold
 
-from ..evaluation.metrics import estimate
-from ..parquet import read_table
-from ..runs.work import Sample
-from ..sampling.draw import lacking
-from .basis import basis
+from ..metrics.classification import estimate
+from ..store.parquet import read_table
+from ..engine.runs.specs import SampleSpec
+from ..sampling.draw import missing_class
+from .conditions import describe_conditions
 from .cells import Value
-from .layout import Cell, Figure
+from ..plan.layout import Cell, FigureLayout
 from .results import Results
-from .sheet import Entry, MeasuredRow, Sheet
+from .sheet import SheetCell, MeasuredRow, Sheet
 
 CLUES = {
     "Resolution": ["width", "height"],
@@ -31,22 +31,22 @@ NOTES = [
 ]
 
 
-def shortcut_sheet(results: Results, figure: Figure) -> Sheet:
+def shortcut_sheet(results: Results, figure: FigureLayout) -> Sheet:
     cell = Cell(metric="auc", percent=True)
     rows = [
-        MeasuredRow(title, "", [Entry(cell, value, None) for value in _check(results, sample)])
+        MeasuredRow(title, "", [SheetCell(cell, value, None) for value in _check(results, sample)])
         for title, sample in figure.samples.items()
     ]
-    shown = basis(results, list(figure.samples.values()), figure.changed)
+    shown = describe_conditions(results, list(figure.samples.values()), figure.changed)
     return Sheet(figure.title, shown, [f"{clue} AUC (%)" for clue in CLUES], [], rows, NOTES, [], "Dataset")
 
 
-def _check(results: Results, sample: Sample) -> list[Value]:
+def _check(results: Results, sample: SampleSpec) -> list[Value]:
     listed = results.listed(sample)
     videos = _measurements(results, next(iter(sample.rules)), listed)
     groups, names = videos["group"].factorize(sort=True)
-    if obstacle := lacking(videos, "test") or ("needs two source videos" if len(names) < 2 else ""):
-        return [Value(obstacle)] * len(CLUES)
+    if skip_reason := missing_class(videos, "test") or ("needs two source videos" if len(names) < 2 else ""):
+        return [Value(skip_reason)] * len(CLUES)
     values = []
     for columns in CLUES.values():
         scores = guess_labels(videos[columns].to_numpy(float), videos["label"].to_numpy(), groups)

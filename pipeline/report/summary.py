@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..papers.declaration import DETECTORS
-from ..spreadsheet import to_csv
-from .basis import basis, samples_behind
-from .layout import Cell, Source
+from ..protocols.tables import DETECTORS
+from ..core.spreadsheet import to_csv
+from .conditions import describe_conditions, samples_behind
+from ..plan.layout import Cell, ScoreRef
 from .measure import COMMON, LEVELS, measure, measure_boxes
 from .results import Results
 
@@ -20,20 +20,20 @@ CURVES = {
 }
 
 
-def overall_basis(results: Results) -> str:
+def overall_conditions(results: Results) -> str:
     layout = results.layout
     cells = [
-        cell for exhibit in (*layout.tables.values(), *layout.figures.values()) for cell in exhibit.cells
+        cell for item in (*layout.tables.values(), *layout.figures.values()) for cell in item.cells
     ]
     samples = [sample for figure in layout.figures.values() for sample in figure.samples.values()]
-    return basis(results, [*samples_behind(results, cells), *samples], layout.changed)
+    return describe_conditions(results, [*samples_behind(results, cells), *samples], layout.changed)
 
 
-def own_tests(results: Results, run: str) -> dict[str, Source]:
+def own_tests(results: Results, run: str) -> dict[str, ScoreRef]:
     """A run's tests on the data that it was trained on, by variant."""
     evaluation = results.layout.evaluations[run]
     return {
-        name.partition("-")[2]: Source(run, name)
+        name.partition("-")[2]: ScoreRef(run, name)
         for name, test in sorted(evaluation.tests.items())
         if name.count("-") == 1 and test.sample.rules.keys() == evaluation.run.train.rules.keys()
     }
@@ -43,7 +43,7 @@ def metrics(results: Results) -> dict[str, Any]:
     """The runs that params.yaml describes. Validation comes first, since settings are compared on it."""
     found: dict[str, dict[str, float]] = {name: {} for name in DETECTORS}
     for detector, run in results.layout.headline.items():
-        if results.obstacle(run):
+        if results.skip_reason(run):
             continue
         record, values = results.record(run), found[detector]
         values |= {
@@ -52,7 +52,7 @@ def metrics(results: Results) -> dict[str, Any]:
             if name in record["validation"]
         }
         tests = {f"test_{variant}": source for variant, source in own_tests(results, run).items()}
-        for prefix, source in {"val": Source(run, "val"), **tests}.items():
+        for prefix, source in {"val": ScoreRef(run, "val"), **tests}.items():
             if measured := measure(results, source).metrics:
                 if "val_map" in values and prefix != "val":
                     values |= {
@@ -61,17 +61,17 @@ def metrics(results: Results) -> dict[str, Any]:
                 values |= {f"{prefix}_{name}": measured[name].value for name in ("auc", "accuracy")}
         found[detector] = {name: round(value, 4) for name, value in values.items()}
         found[detector]["parameters"] = record["parameters"]
-    return {**found, "basis": overall_basis(results)}
+    return {**found, "basis": overall_conditions(results)}
 
 
 def curves(results: Results, detector: str) -> str:
     run = results.layout.headline.get(detector)
-    if run is None or results.obstacle(run):
+    if run is None or results.skip_reason(run):
         return to_csv([[*CURVES[detector], "basis"]])
-    return results.curves(run).assign(basis=overall_basis(results)).to_csv(index=False)
+    return results.curves(run).assign(conditions=overall_conditions(results)).to_csv(index=False)
 
 
-def tested_sources(cells: list[Cell]) -> list[Source]:
+def tested_sources(cells: list[Cell]) -> list[ScoreRef]:
     return list(dict.fromkeys(source for cell in cells for source in cell.sources if source.test))
 
 
@@ -80,9 +80,9 @@ def measurements(results: Results) -> str:
 
     def rows() -> Iterator[list[object]]:
         yield [*HEADER]
-        shown = overall_basis(results)
+        shown = overall_conditions(results)
         cells = [cell for table in results.layout.tables.values() for cell in table.cells]
-        validation = [Source(run, "val") for run in results.layout.evaluations if not results.outside(run)]
+        validation = [ScoreRef(run, "val") for run in results.layout.evaluations if not results.outside(run)]
         for source in [*validation, *tested_sources(cells)]:
             found = measure(results, source)
             for prefix, level in LEVELS.items() if found.metrics else ():

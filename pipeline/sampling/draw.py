@@ -1,6 +1,6 @@
 """Seeded samples of an index.
 
-A frame's luck is a hash of the seed, its video and its number. So a draw depends neither on the order
+A frame's `sort_key` is a hash of the seed, its video and its number. So a draw depends neither on the order
 of the rows nor on which other videos there are.
 """
 
@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from ..shards.columns import CHECKSUMS, SCENE_BOX
-from .rule import Rule
+from .rule import SamplingRule
 
 COLUMNS = [
     *(
@@ -35,13 +35,13 @@ COLUMNS = [
 INDEX_COLUMNS = [*COLUMNS, "trainable", "faces"]  # all that drawing reads
 
 
-def draw_sample(index: pd.DataFrame, videos: pd.DataFrame, rule: Rule) -> pd.DataFrame:
+def draw_sample(index: pd.DataFrame, videos: pd.DataFrame, rule: SamplingRule) -> pd.DataFrame:
     """The chosen frames, with the face to learn from (train), the subject (val) or every face (test)."""
     # Only numbers are shuffled about: an index can have ten million rows.
     eligible = np.flatnonzero(_eligible(index, videos, rule))
-    rows = _with_luck(index[["id", "label", "frame", "track"]].iloc[eligible].assign(position=eligible), rule)
+    rows = _with_sort_keys(index[["id", "label", "frame", "track"]].iloc[eligible].assign(position=eligible), rule)
     if rule.frames_per_video:
-        rows = rows[rows["turn"] <= rule.frames_per_video]
+        rows = rows[rows["rank_in_video"] <= rule.frames_per_video]
     if rule.most or rule.balance == "trim":
         rows = _limit(rows, rule)
     order = _order(rows, "video", "frame", "track")
@@ -50,12 +50,14 @@ def draw_sample(index: pd.DataFrame, videos: pd.DataFrame, rule: Rule) -> pd.Dat
     return index[COLUMNS].iloc[rows["position"].to_numpy()[order]].reset_index(drop=True)
 
 
-def _eligible(index: pd.DataFrame, videos: pd.DataFrame, rule: Rule) -> pd.Series:
+def _eligible(index: pd.DataFrame, videos: pd.DataFrame, rule: SamplingRule) -> pd.Series:
     eligible = (index["split"] == rule.split) & (index["variant"] == rule.variant)
     if rule.split != "test":
         eligible &= index["trainable" if rule.split == "train" else "subject"]
     if rule.method:
         eligible &= (index["label"] == 0) | (index["method"] == rule.method)
+    if rule.real_only:
+        eligible &= index["label"] == 0
     if rule.scenes:
         eligible &= index[SCENE_BOX[0]].notna()
     if rule.single_face:
@@ -65,18 +67,18 @@ def _eligible(index: pd.DataFrame, videos: pd.DataFrame, rule: Rule) -> pd.Serie
     return eligible
 
 
-def _with_luck(rows: pd.DataFrame, rule: Rule) -> pd.DataFrame:
-    """Adds each frame's `luck`, and its `turn` among its video's frames."""
+def _with_sort_keys(rows: pd.DataFrame, rule: SamplingRule) -> pd.DataFrame:
+    """Adds each frame's `sort_key`, and its `rank_in_video` among its video's frames."""
     video, names = rows["id"].factorize(sort=True)
     frame = rows["frame"].to_numpy(np.uint64)
     salt = pd.util.hash_array(names.to_numpy(object), hash_key=f"{rule.seed:016}")
     rows = rows.drop(columns="id").assign(
-        video=video, luck=pd.util.hash_array(salt[video] + frame) >> np.uint64(12)
+        video=video, sort_key=pd.util.hash_array(salt[video] + frame) >> np.uint64(12)
     )
     if rule.every > 1:
         rows = rows[rows["frame"] == rows.groupby([video, frame // rule.every])["frame"].transform("min")]
-    rows = rows.iloc[_order(rows, "video", "luck")]
-    return rows.assign(turn=rows["luck"].ne(rows["luck"].shift(fill_value=0)).groupby(rows["video"]).cumsum())
+    rows = rows.iloc[_order(rows, "video", "sort_key")]
+    return rows.assign(rank_in_video=rows["sort_key"].ne(rows["sort_key"].shift(fill_value=0)).groupby(rows["video"]).cumsum())
 
 
 def _order(rows: pd.DataFrame, *columns: str) -> np.ndarray:
@@ -85,10 +87,10 @@ def _order(rows: pd.DataFrame, *columns: str) -> np.ndarray:
     return compute.sort_indices(table, [(name, "ascending") for name in columns]).to_numpy().view(np.int64)
 
 
-def _limit(rows: pd.DataFrame, rule: Rule) -> pd.DataFrame:
+def _limit(rows: pd.DataFrame, rule: SamplingRule) -> pd.DataFrame:
     """At most so many frames of each class, spread over its videos."""
-    frames = rows[["label", "turn", "luck"]].drop_duplicates()
-    frames = frames.iloc[_order(frames, "turn", "luck")]
+    frames = rows[["label", "rank_in_video", "sort_key"]].drop_duplicates()
+    frames = frames.iloc[_order(frames, "rank_in_video", "sort_key")]
     most = np.bincount(frames["label"], minlength=2)
     most = np.minimum(most, rule.most or most)
     if rule.balance == "trim" and most.all():
@@ -102,13 +104,14 @@ def _repeats(rows: pd.DataFrame) -> np.ndarray:
     rare, common = sorted((np.flatnonzero(rows["label"] == label) for label in (0, 1)), key=len)
     if len(rare):
         repeats[rare], extra = divmod(len(common), len(rare))
-        repeats[rare[_order(rows.iloc[rare], "turn", "luck", "track")[:extra]]] += 1
+        repeats[rare[_order(rows.iloc[rare], "rank_in_video", "sort_key", "track")[:extra]]] += 1
     return repeats
 
 
-def lacking(rows: pd.DataFrame, split: str, scenes: bool = False) -> str:
-    """Why these rows cannot tell real from fake, or nothing."""
-    absent = [name for label, name in enumerate(("real", "fake")) if not (rows["label"] == label).any()]
+def missing_class(rows: pd.DataFrame, split: str, scenes: bool = False, real_only: bool = False) -> str:
+    """A clause that names the class which these rows lack. Empty if they have all that they need."""
+    needed = ("real",) if real_only else ("real", "fake")
+    absent = [name for label, name in enumerate(needed) if not (rows["label"] == label).any()]
     where = " in a whole frame (see frames.scenes)" if scenes else ""
     return f"the {split} split has no {absent[0]} video with a usable face{where}" if absent else ""
 

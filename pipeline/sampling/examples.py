@@ -13,8 +13,8 @@ def one_of_each(rows: pd.DataFrame, sources: int = 1) -> pd.DataFrame:
     first = rows.drop_duplicates("id").sort_values(["label", "method", "group", "id"])
     first = first.assign(title=first["method"].replace("", "fake").where(first["label"] == 1, "real"))
     first = first[first["title"].isin(first["title"].unique()[: 1 + MOST_METHODS])]
-    first = first.assign(turn=first.groupby("title").cumcount())
-    return first[first["turn"] < sources].sort_values("turn", kind="stable")
+    first = first.assign(rank_in_video=first.groupby("title").cumcount())
+    return first[first["rank_in_video"] < sources].sort_values("rank_in_video", kind="stable")
 
 
 def worst_of(wrong: pd.DataFrame, most: int) -> pd.DataFrame:

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..console import progress
-from ..datasets.notes import some
-from ..errors import InputError, VideoError
-from ..memo import Memo
-from ..store.edits import checked
+from ..core.console import progress
+from ..core.notes import first_few
+from ..core.errors import InputError, VideoError
+from ..core.memo import Memo
+from ..store.edits import call_and_check_code
 from ..video.picture import scaling
 from ..video.selection import Selection
 from ..video.source import Source
-from ..workers import Lost, Pool
+from ..core.workers import WorkerFailure, Pool
 
 Centres = list[tuple[int, float, float]]  # frame, and x and y from the middle of the picture
 MASK_STRIDE = 10
@@ -26,12 +26,12 @@ def read_masks(files: Mapping[str, Path], known: Memo, pool: Pool) -> None:
     new = [(sha256, path) for sha256, path in files.items() if sha256 and sha256 not in known]
     if gone := [str(path) for _, path in new if not path.exists()]:
         raise InputError(
-            f"Choosing the forged faces needs masks that are not there ({len(gone):,}): {some(gone)}."
+            f"Choosing the forged faces needs masks that are not there ({len(gone):,}): {first_few(gone)}."
         )
-    calls = [partial(checked, partial(_attempt, path, sha256)) for sha256, path in new]
+    calls = [partial(call_and_check_code, partial(_attempt, path, sha256)) for sha256, path in new]
     with progress("Reading masks", len(new)) as advance:
         for position, centres in pool.run(calls):
-            if centres is not None and not isinstance(centres, Lost):
+            if centres is not None and not isinstance(centres, WorkerFailure):
                 known[new[position][0]] = centres
             advance(1)
 

@@ -5,13 +5,14 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 
-class Rule(BaseModel):
+class SamplingRule(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     split: str
     variant: str = "hq"
     seed: int = 0
     method: str = ""  # of the fakes; empty for all
+    real_only: bool = False  # no fakes at all, for a method that makes its own
     every: int = 1  # at most one frame of each run of this many
     frames_per_video: int | None = None
     scenes: bool = False  # only frames that are stored whole

@@ -10,10 +10,10 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from ..console import progress
-from ..errors import DamageError
-from ..files import atomic, digest, write_text
-from ..memo import Memo
+from ..core.console import progress
+from ..core.errors import DamageError
+from ..core.files import atomic, digest, write_text
+from ..core.memo import Memo
 from .columns import CHECKSUMS, VIEWS
 from .packing import read_contents
 from .part import open_part

@@ -6,9 +6,9 @@ import cv2
 import pandas as pd
 from joblib import Parallel, delayed
 
-from ..console import progress
-from ..files import atomic, sweep
-from .dataset import Dataset
+from ..core.console import progress
+from ..core.files import atomic, sweep
+from .index import ShardIndex
 from .reader import ShardReader
 
 BATCH = 64
@@ -19,7 +19,7 @@ def export_crops(folder: Path, out: Path, size: int, workers: int = -1) -> int:
 
     A pipeline's dataset has several variants of a video, and so begins with `out/<variant>/<id>`.
     """
-    index = Dataset.read(folder).index
+    index = ShardIndex.read(folder).index
     videos = index["variant"] + "/" + index["id"] if "variant" in index else index["path"]
     names = index["frame"].astype(str) + ("_" + index["track"].astype(str)).mask(index["subject"], "")
     files = (videos + "/" + names + ".png").str.replace(r"(?<![^/])\.\.(?![^/])", "__", regex=True)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..errors import InputError
-from ..files import write_text
+from ..core.errors import InputError
+from ..core.files import write_text
 
 NOT_FAILURES = ("ok", "no_face", "missing")
 FEWEST = 20  # a share is taken of at least this many videos, so that one bad file stops no tiny dataset

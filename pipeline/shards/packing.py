@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..errors import DamageError
-from ..files import digest
+from ..core.errors import DamageError
+from ..core.files import digest
 from ..store.steps import exclusions_version
 from .columns import CHECKSUMS, CROP_TYPES, VIEWS
 from .part import checksum, open_part, write_part

@@ -15,9 +15,9 @@ import h5py
 import imagecodecs
 import numpy as np
 
-from ..errors import DamageError, InputError
-from ..files import atomic
-from ..formats import check_format, format_tag
+from ..core.errors import DamageError, InputError
+from ..core.files import atomic
+from ..store.formats import check_format, format_tag
 
 BATCH = 64  # images to a write
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 
-from ..errors import DamageError, InputError
+from ..core.errors import DamageError, InputError
 from .columns import CHECKSUMS
 from .packing import read_contents
 from .part import checksum, open_part, views_of

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 CROP_BYTES = 170_000  # both sizes, as measured on camera footage
 SCENE_BYTES = 250_000

@@ -12,8 +12,8 @@ from typing import Any, BinaryIO, Protocol
 import cv2
 import numpy as np
 
-from ..errors import PASSING, DamageError, InputError, VideoError
-from ..files import atomic, scratch
+from ..core.errors import RETRYABLE_FAILURE, DamageError, InputError, VideoError
+from ..core.files import atomic, scratch
 from ..store.edits import check_loaded_code
 from .part import checksum, encode_image
 
@@ -22,7 +22,7 @@ FOOTER = struct.Struct("<QI")  # the description's length and CRC-32
 
 
 @dataclass
-class Outcome:
+class VideoResult:
     status: str = "ok"
     reason: str = ""
     frames: int = 0  # that the video has
@@ -56,10 +56,10 @@ class Job(Protocol):
     def expected_bytes(self) -> int:
         """Of its images, or 0 if unknown."""
 
-    def run(self, spool: Spool) -> Outcome: ...
+    def run(self, spool: Spool) -> VideoResult: ...
 
 
-def run_job(job: Job, path: Path) -> Outcome | None:
+def run_job(job: Job, path: Path) -> VideoResult | None:
     """Write the job's spool to `path`. A fault that may pass is returned instead, and so not remembered."""
     cv2.setNumThreads(1)
     try:
@@ -67,31 +67,31 @@ def run_job(job: Job, path: Path) -> Outcome | None:
             try:
                 outcome = job.run(Spool(file))
             except VideoError as error:
-                outcome = Outcome(error.status, error.reason)
+                outcome = VideoResult(error.status, error.reason)
             check_loaded_code()
             description = json.dumps(vars(outcome)).encode()
             file.write(description + FOOTER.pack(len(description), checksum(description)))
     except InputError:
         raise
     except FileNotFoundError:
-        return Outcome("missing", "the file does not exist")
+        return VideoResult("missing", "the file does not exist")
     except OSError as error:
-        return Outcome(PASSING, f"the file cannot be read: {error.strerror or error}")
+        return VideoResult(RETRYABLE_FAILURE, f"the file cannot be read: {error.strerror or error}")
     except MemoryError:
-        return Outcome(PASSING, "memory ran out")
+        return VideoResult(RETRYABLE_FAILURE, "memory ran out")
     except Exception as error:
-        return Outcome(PASSING, f"{type(error).__name__}: {error}")
+        return VideoResult(RETRYABLE_FAILURE, f"{type(error).__name__}: {error}")
     return None
 
 
-def read_outcome(path: Path) -> Outcome:
+def read_outcome(path: Path) -> VideoResult:
     end = path.stat().st_size - FOOTER.size
     with path.open("rb") as file:
         length, crc = FOOTER.unpack(os.pread(file.fileno(), FOOTER.size, end)) if end > 0 else (0, 0)
     if not 0 < length <= end:
         raise DamageError(path, "it is cut short")
     [description] = read_spans(path, [(end - length, length, crc)])
-    return Outcome(**json.loads(description))
+    return VideoResult(**json.loads(description))
 
 
 def read_spans(path: Path, spans: Iterable[Span]) -> Iterator[bytes]:

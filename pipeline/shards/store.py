@@ -11,17 +11,17 @@ import pandas as pd
 import pyarrow as pa
 from filelock import Timeout
 
-from ..console import progress, say
-from ..errors import PASSING, DamageError
-from ..files import sweep
+from ..core.console import progress, say
+from ..core.errors import RETRYABLE_FAILURE, DamageError
+from ..core.files import sweep
 from ..store.locks import file_lock
 from ..store.steps import exclusions_version
-from ..workers import Lost, Pool
+from ..core.workers import WorkerFailure, Pool
 from .damage import Parts
 from .packing import CONTENTS, pack, read_contents, unnest
 from .part import read_attribute
 from .space import require_space
-from .spool import Job, Outcome, check_spool, run_job
+from .spool import Job, VideoResult, check_spool, run_job
 
 PART_BYTES = 2**30
 PULLED = "pulled"  # stands in the store where a recipe's hash would
@@ -113,10 +113,10 @@ class CropStore:
 
     def _run_and_pack(
         self, jobs: list[Job], fresh: list[Job], title: str, pool: Pool, parts: Parts
-    ) -> dict[str, Outcome]:
+    ) -> dict[str, VideoResult]:
         """Parts follow the order of `jobs`, so they are the same for any number of workers."""
         waiting, running = deque(job.key for job in jobs), {job.key for job in fresh}
-        faults: dict[str, Outcome] = {}
+        faults: dict[str, VideoResult] = {}
         batch: list[Path] = []
         size, edition = 0, parts.edition + (Parts(self.pulled).edition if self.pulled else "")
         with (
@@ -130,7 +130,7 @@ class CropStore:
                     running.remove(job.key)
                     advance(job.work)
                     if fault:
-                        faults[job.key] = Outcome(PASSING, fault.reason) if isinstance(fault, Lost) else fault
+                        faults[job.key] = VideoResult(RETRYABLE_FAILURE, fault.reason) if isinstance(fault, WorkerFailure) else fault
                 if (key := waiting.popleft()) not in faults:
                     batch.append(self.spools / key)
                     size += batch[-1].stat().st_size
@@ -158,7 +158,7 @@ def _exclusions_outdated(part: Path) -> bool:
     return int(read_attribute(part, "exclusions") or 1) < exclusions_version()
 
 
-def _collect(homes: dict[str, Path], faults: dict[str, Outcome]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _collect(homes: dict[str, Path], faults: dict[str, VideoResult]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`homes` says which part each video is taken from, as several may hold it."""
     failed = pa.Table.from_pylist([{"key": key, **vars(fault)} for key, fault in faults.items()], CONTENTS)
     by_part = defaultdict(list)

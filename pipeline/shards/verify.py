@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..console import progress
-from ..errors import DamageError, InputError
+from ..core.console import progress
+from ..core.errors import DamageError, InputError
 from .damage import Parts, check_part, check_rows
-from .dataset import SHARDS, Dataset
+from .index import SHARDS, ShardIndex
 from .faults import ask_for_retry
 from .store import CropStore
 
@@ -14,7 +14,7 @@ from .store import CropStore
 def check_folder(folder: Path) -> list[str]:
     """Read every image of a shard folder, and compare it with the index. Changes nothing."""
     try:
-        dataset = Dataset.read(folder)
+        dataset = ShardIndex.read(folder)
     except InputError as error:
         return [_sentence(error)]
     problems = []

@@ -1,1 +1,1 @@
-"""What keeps finished work safe: the code in its keys, and the locks around it."""
+"""The store of finished work: its keys, step versions, locks and file formats."""

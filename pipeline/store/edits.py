@@ -8,14 +8,14 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 import psutil
 
-from ..errors import InputError
-from .code import PROJECT, code_files, read_module
+from ..core.errors import InputError
+from .code import code_digest, code_files, module_name, read_module
 
 Result = TypeVar("Result")
 WATCHED = "FAKELINE_WATCHED_CODE"  # in the environment, which workers inherit
@@ -25,8 +25,7 @@ def watch_code(*entries: str) -> None:
     """From now on, `check_loaded_code` holds these files and their imports to what was hashed."""
     watched = {}
     for path in code_files(*entries):
-        name = ".".join(path.relative_to(PROJECT).with_suffix("").parts).removesuffix(".__init__")
-        watched[name] = str(path), read_module(path).changed_at, read_module(path).hash
+        watched[module_name(path)] = str(path), read_module(path).changed_at, read_module(path).hash
     os.environ[WATCHED] = json.dumps(watched)
     check_loaded_code()
 
@@ -44,11 +43,22 @@ def check_loaded_code() -> None:
         del unchecked[name]
 
 
-def checked(work: Callable[[], Result]) -> Result:
+def call_and_check_code(work: Callable[[], Result]) -> Result:
     """For a worker whose result another process stores."""
     result = work()
     check_loaded_code()
     return result
+
+
+def same_code_check(*entries: str) -> Callable[[], bool]:
+    """A function for another machine: whether it finds the code that this process does. It then watches it."""
+    return partial(_has_code, entries, code_digest(*entries))
+
+
+def _has_code(entries: tuple[str, ...], expected: str) -> bool:
+    if same := code_digest(*entries) == expected:
+        watch_code(*entries)
+    return same
 
 
 def _loaded_as_hashed(path: Path, changed_at: int, expected: str) -> bool:

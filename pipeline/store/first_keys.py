@@ -5,7 +5,7 @@ Where a hash has two spellings, the second is that of early releases of Python 3
 
 from typing import Any
 
-from ..files import digest
+from ..core.files import digest
 from .steps import step_key
 
 CROP = ["075604adb7116d149c8bdff4", "4ab43e5fb2beff67eec8e067"]

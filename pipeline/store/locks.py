@@ -13,7 +13,7 @@ from tempfile import NamedTemporaryFile
 
 import filelock
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 LEASE_SECONDS = 60  # without renewal, after which the holder counts as killed
 NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
@@ -42,14 +42,14 @@ def has_flock(folder: Path) -> bool:
 
 
 @contextmanager
-def using(store: Path) -> Iterator[None]:
+def shared_lock(store: Path) -> Iterator[None]:
     """Nothing is deleted from the store meanwhile, so work that is sealed and not linked yet is safe."""
     with _locked(store, exclusive=False):
         yield
 
 
 @contextmanager
-def alone(store: Path) -> Iterator[None]:
+def exclusive_lock(store: Path) -> Iterator[None]:
     """Stages that start meanwhile wait. Raises InputError if one is running."""
     with _locked(store, exclusive=True, patience=1.1 * LEASE_SECONDS) as held:
         if not held:

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from ..errors import InputError
-from ..files import digest, link
+from ..core.errors import InputError
+from ..core.files import digest, link
 
 OUTPUTS = "outputs"  # the store's folder for `move_to_stores_disk`
 
@@ -31,5 +31,5 @@ def move_to_stores_disk(output: Path, store: Path) -> None:
         folder = store / OUTPUTS / digest(str(output.absolute()))
         shutil.rmtree(folder, ignore_errors=True)
         for file in [file for file in output.rglob("*") if file.is_file() and not file.is_symlink()]:
-            link(file, moved := folder / file.relative_to(output), lasting=True)
+            link(file, moved := folder / file.relative_to(output), independent=True)
             link(moved, file)

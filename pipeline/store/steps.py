@@ -7,18 +7,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..files import read_json
-from .code import PROJECT, code_digest, code_files
+from ..core.files import read_json
+from .code import code_digest, code_files, entry_of
 
 RELEASED = Path(__file__).with_name("steps.json")
-# All that these decide is in the keys as values: settings, labels and the hashes of files.
+# This code is not hashed. What it decides is in the keys as values: settings, labels and files' hashes.
 PLANNING = (
     "pipeline/datasets/",
     "pipeline/demo/",
-    "pipeline/papers/",
-    "pipeline/plan/profiles.py",
-    "pipeline/plan/section.py",
+    "pipeline/protocols/",
+    "pipeline/core/section.py",
     "pipeline/plan/settings.py",
+    "pipeline/plan/training_settings.py",
 )
 FACES = "pipeline/faces/"  # the workspace names a face detector, and only cropping runs it
 
@@ -39,8 +39,8 @@ class Step(NamedTuple):
 NETWORKS = ("famdnet", "fmsi", "yolov9_arc", "spectranet", "baselines")  # folders of `models`
 STEPS = {
     "crop": Step(
-        ("stages/frames.py", "stages/align.py", "stages/degrade.py", "pipeline/extraction/folder.py"),
-        (*PLANNING, "pipeline/degradation/", "pipeline/extraction/degrade.py"),
+        ("stages/frames.py", "stages/align.py", "stages/degrade.py", "pipeline/preprocess/folder.py"),
+        (*PLANNING, "pipeline/preprocess/degradations/", "pipeline/preprocess/degrade.py"),
     ),
     "degrade": Step(("stages/degrade.py",), PLANNING),
     "sample": Step(("stages/shard.py", "stages/resample.py"), (*PLANNING, FACES)),
@@ -69,10 +69,15 @@ def exclusions_version() -> int:
 
 
 def network_keys(entry: str) -> dict[str, str]:
-    """Of the network in this file or folder. A user's own is keyed on its hash, and on what it builds on."""
+    """The keys of a network's code: a built-in one's version, or a plug-in's hash and what it builds on."""
     if (name := entry.removeprefix("models/")) in NETWORKS:
         return {name: step_key(name)}
-    reached = {path.relative_to(PROJECT).parts[:2] for path in code_files(entry)}
-    used = [name for name in NETWORKS if ("models", name) in reached or name == "baselines"]
-    built_in = (path.relative_to(PROJECT).as_posix() for name in used for path in STEPS[name].files)
-    return {name: step_key(name) for name in used} | {"own": code_digest(entry, without=tuple(built_in))}
+    reached = {"/".join(entry_of(path).split("/")[:2]) for path in code_files(entry)}
+    used = [name for name in NETWORKS if f"models/{name}" in reached or name == "baselines"]
+    return {name: step_key(name) for name in used} | {"own": plugin_hash(entry, "train", *used)}
+
+
+def plugin_hash(entry: str, *steps: str) -> str:
+    """Of a plug-in and its imports, without the code of these steps, whose own keys stand for it."""
+    covered = (entry_of(path) for step in steps for path in STEPS[step].files)
+    return code_digest(entry, without=tuple(covered))

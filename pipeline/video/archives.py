@@ -6,8 +6,8 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import InputError
-from ..guard import alive
+from ..core.errors import InputError
+from ..core.guard import reset_stall_timer
 from .suffixes import is_frame
 
 MEMBERS = 200_000
@@ -31,7 +31,7 @@ def frames_in(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
     """The members that are images, and not links. Raises one of BROKEN where the archive breaks off."""
     most = MEMBER_BYTES + GROWTH * Path(str(archive.name)).stat().st_size
     for count, member in enumerate(archive, 1):
-        alive()
+        reset_stall_timer()
         _check_member(archive, member)  # an extended header may have changed the size
         if count > MEMBERS:
             raise _refusal(archive, f"has more than {MEMBERS:,} members")

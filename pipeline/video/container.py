@@ -13,8 +13,8 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from ..errors import VideoError
-from ..guard import alive
+from ..core.errors import VideoError
+from ..core.guard import reset_stall_timer
 from .limits import check_length, check_size
 
 # Naming the containers keeps out playlists, which would open other files or URLs.
@@ -73,14 +73,14 @@ def _raise_if_passing(error: av.FFmpegError, path: Path) -> None:
         raise error
     with path.open("rb") as file:
         while file.read(2**22):
-            alive()
+            reset_stall_timer()
 
 
 def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
     """The packets that hold data. An empty one, as for a repeated frame, would end the decoder."""
     with suppress(IndexError):  # av may raise it after the last packet, if a stream appeared midway
         for packet in container.demux(stream):
-            alive()
+            reset_stall_timer()
             if packet.size:
                 yield packet
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import av
 
-from ..errors import VideoError
+from ..core.errors import VideoError
 from .container import open_video, packets_of, scan_packets
 from .limits import check_size
 from .picture import Picture

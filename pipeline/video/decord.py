@@ -5,8 +5,8 @@ from pathlib import Path
 
 import decord
 
-from ..errors import VideoError
-from ..guard import alive
+from ..core.errors import VideoError
+from ..core.guard import reset_stall_timer
 from .decode import AvReader
 from .picture import Picture
 from .selection import Selection
@@ -37,7 +37,7 @@ class DecordReader:
     def pictures(self, selection: Selection) -> Iterator[tuple[int, Picture]]:
         wanted = set(selection.frames(self.count))
         for number in range(self.count):
-            alive()
+            reset_stall_timer()
             try:
                 image = self.video.next()  # its `skip_frames` seeks, and with B-frames lands on wrong ones
             except (decord.DECORDError, StopIteration) as error:

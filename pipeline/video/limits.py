@@ -1,6 +1,6 @@
 """How large an input may be. All lie far above real datasets; docs/reliability.md lists them."""
 
-from ..errors import VideoError
+from ..core.errors import VideoError
 
 SIDE = 16_384
 VIDEO_PIXELS = 8192 * 8192

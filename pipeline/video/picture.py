@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Interpolation
 
-from ..errors import VideoError
+from ..core.errors import VideoError
 from .limits import MOST_STRETCH, check_size
 
 PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (420, 422, 444)}

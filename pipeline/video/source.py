@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
-from ..errors import InputError
-from ..files import file_digest
+from ..core.errors import InputError
+from ..core.files import file_digest
 from .container import count_packets
 from .decode import AvReader
 from .picture import Picture

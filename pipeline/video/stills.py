@@ -13,8 +13,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..errors import VideoError
-from ..guard import alive
+from ..core.errors import VideoError
+from ..core.guard import reset_stall_timer
 from .archives import BROKEN, frames_in, open_archive, read_member
 from .container import DEFAULT_RATE
 from .limits import IMAGE_BYTES, IMAGE_PIXELS, check_length, check_size
@@ -53,7 +53,7 @@ class StillsReader:
 
     def pictures(self, selection: Selection) -> Iterator[tuple[int, Picture]]:
         for number in selection.frames(self.count):
-            alive()
+            reset_stall_timer()
             name, read = self.files[number]
             yield number, Picture.from_rgb(_decode(name, read()))
 

@@ -5,8 +5,8 @@ import torch
 from torch.utils.data import DataLoader
 
 import fakeline
-from pipeline.shards.dataset import Dataset
-from tests.training.support import store
+from fakeline.pipeline.shards.index import ShardIndex
+from tests.engine.support import store
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (6, 8, 8, 3), np.uint8)
 LABELS = [0, 1, 1, 0, 1, 0]
@@ -14,7 +14,7 @@ LABELS = [0, 1, 1, 0, 1, 0]
 
 def shard_folder(folder, view="224", drop=(), **columns):
     rows = store(folder, view, IMAGES, LABELS, **columns).rows
-    Dataset(pd.DataFrame({"id": rows["id"]}), rows.drop(columns=list(drop))).write(folder)
+    ShardIndex(pd.DataFrame({"id": rows["id"]}), rows.drop(columns=list(drop))).write(folder)
     return folder
 
 

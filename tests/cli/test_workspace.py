@@ -7,7 +7,7 @@ import pytest
 
 from fakeline import __version__
 from fakeline.cli.workspace import enter_workspace
-from pipeline.errors import InputError
+from fakeline.pipeline.core.errors import InputError
 from tests.support import fakeline
 
 
@@ -32,7 +32,7 @@ def workspace(tmp_path):
 def test_init_commits_everything(workspace):
     assert git(workspace, "log", "--format=%an: %s") == f"Fakeline: Start from Fakeline {__version__}\n"
     assert git(workspace, "status", "--porcelain", "--ignored") == ""
-    wanted = {".dvc/config", "dvc.yaml", "params.yaml", "models/__init__.py", "pipeline/pages/base.html"}
+    wanted = {".dvc/config", "dvc.yaml", "params.yaml", "models/__init__.py", "pipeline/report/pages/base.html"}
     assert wanted < set(git(workspace, "ls-files").splitlines())
 
 

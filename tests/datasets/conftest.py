@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.datasets import ffpp_splits
+from fakeline.pipeline.datasets import ffpp_splits
 
 
 @pytest.fixture

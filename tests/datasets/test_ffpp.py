@@ -8,9 +8,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 
-from pipeline.datasets import check_root, ffpp_splits
-from pipeline.errors import InputError
-from pipeline.video.encode import write_like_ffpp
+from fakeline.pipeline.datasets import check_root, ffpp_splits
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.video.encode import write_like_ffpp
 from tests.datasets.trees import METHODS, catalog, put, put_json
 
 SPLITS = {"train": [["003", "000"]], "val": [["001", "870"]], "test": [["002", "006"]]}

@@ -1,8 +1,8 @@
 import hashlib
 import os
 
-from pipeline.datasets.hashing import hash_files, read_once
-from pipeline.datasets.walk import find_files
+from fakeline.pipeline.datasets.hashing import hash_files, read_once
+from fakeline.pipeline.datasets.walk import find_files
 from tests.datasets.trees import put
 
 

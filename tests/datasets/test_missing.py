@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.plan.settings import Settings
-from pipeline.plan.workspace import Workspace
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.plan.settings import Settings
+from fakeline.pipeline.plan.workspace import Workspace
 from tests.datasets.trees import put, put_json, put_tar
 
 NAMES = [f"{label}/{label}{n}.mp4" for label in ("real", "fake") for n in range(6)]
@@ -22,7 +22,7 @@ def source(tmp_path):
 
 def catalogued(source):
     """As the stage `catalog` does."""
-    source.remember(catalog := source.catalog())
+    source.save(catalog := source.catalog())
     return catalog.videos
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.datasets.splits import fill_splits
+from fakeline.pipeline.datasets.splits import fill_splits
 
 GROUPS = st.lists(st.lists(st.integers(0, 1), min_size=1, max_size=5), min_size=1, max_size=12)
 SHARES = {"val": 0.1, "test": 0.2}

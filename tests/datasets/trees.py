@@ -4,7 +4,7 @@ import io
 import json
 import tarfile
 
-from pipeline.datasets.catalog import build_catalog
+from fakeline.pipeline.datasets.catalog import build_catalog
 
 METHODS = ("Deepfakes", "Face2Face", "FaceSwap", "NeuralTextures")
 

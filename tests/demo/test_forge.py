@@ -3,17 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.datasets.catalog import build_catalog
-from pipeline.demo import forgeries
-from pipeline.demo.filming import Set, film
-from pipeline.demo.forge import forge_folder
-from pipeline.demo.people import invent_person
-from pipeline.demo.takes import seeded
-from pipeline.errors import InputError
-from pipeline.faces.choice import DetectorChoice
-from pipeline.video.encode import write_video
-from pipeline.video.selection import Selection
-from pipeline.video.source import Source
+from fakeline.pipeline.datasets.catalog import build_catalog
+from fakeline.pipeline.demo import forgeries
+from fakeline.pipeline.demo.filming import Set, film
+from fakeline.pipeline.demo.forge import forge_folder
+from fakeline.pipeline.demo.people import invent_person
+from fakeline.pipeline.demo.takes import seeded
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.faces.choice import DetectorChoice
+from fakeline.pipeline.video.encode import write_video
+from fakeline.pipeline.video.selection import Selection
+from fakeline.pipeline.video.source import Source
 
 MTCNN = DetectorChoice("mtcnn")
 

@@ -5,14 +5,14 @@ import av
 import numpy as np
 import pytest
 
-from pipeline.datasets import NAMES
-from pipeline.datasets.catalog import build_catalog
-from pipeline.demo import forgeries, layouts
-from pipeline.demo.generate import write_demo
-from pipeline.errors import InputError
-from pipeline.faces.choice import DetectorChoice
-from pipeline.video.selection import Selection
-from pipeline.video.source import Source
+from fakeline.pipeline.datasets import NAMES
+from fakeline.pipeline.datasets.catalog import build_catalog
+from fakeline.pipeline.demo import forgeries, layouts
+from fakeline.pipeline.demo.generate import write_demo
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.faces.choice import DetectorChoice
+from fakeline.pipeline.video.selection import Selection
+from fakeline.pipeline.video.source import Source
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.transform import SimilarityTransform
 
-from pipeline.errors import InputError
-from pipeline.faces.alignment import fit_similarity, template
-from pipeline.faces.choice import PUBLISHED, DetectorChoice
-from pipeline.video.selection import Selection
-from pipeline.video.source import Source
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.faces.alignment import fit_similarity, template
+from fakeline.pipeline.faces.choice import PUBLISHED, DetectorChoice
+from fakeline.pipeline.video.selection import Selection
+from fakeline.pipeline.video.source import Source
 from tests.support import ffmpeg_frames
 
 

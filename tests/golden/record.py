@@ -22,17 +22,17 @@ import timm
 import torch
 from safetensors.torch import save_file
 
-import models
-from pipeline.demo.generate import write_demo
-from pipeline.extraction.crop import CropSettings
-from pipeline.extraction.folder import extract
-from pipeline.faces.choice import DetectorChoice
-from pipeline.files import digest, file_digest, read_json, write_json
-from pipeline.sampling.masks import mask_centres
-from pipeline.shards.reader import ShardReader
-from pipeline.store import steps
-from pipeline.training.weights import load_weights
-from pipeline.video.selection import Selection
+from fakeline import models
+from fakeline.pipeline.demo.generate import write_demo
+from fakeline.pipeline.preprocess.crop import CropSettings
+from fakeline.pipeline.preprocess.folder import extract
+from fakeline.pipeline.faces.choice import DetectorChoice
+from fakeline.pipeline.core.files import digest, file_digest, read_json, write_json
+from fakeline.pipeline.sampling.masks import mask_centres
+from fakeline.pipeline.shards.reader import ShardReader
+from fakeline.pipeline.store import steps
+from fakeline.pipeline.engine.weights import load_weights
+from fakeline.pipeline.video.selection import Selection
 from tests.support import SHARED
 
 HERE = Path(__file__).parent

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pipeline.files import read_json, write_json
-from pipeline.store.steps import NETWORKS, RELEASED, STEPS, released
+from fakeline.pipeline.core.files import read_json, write_json
+from fakeline.pipeline.store.steps import NETWORKS, RELEASED, STEPS, released
 from tests.support import CHECKOUT, SHARED
 
 GOLDENS = Path(__file__).with_name("goldens.json")

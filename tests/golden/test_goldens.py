@@ -2,8 +2,8 @@
 
 import pytest
 
-from pipeline.files import read_json
-from pipeline.store.steps import STEPS, released
+from fakeline.pipeline.core.files import read_json
+from fakeline.pipeline.store.steps import STEPS, released
 from tests.golden.refresh import GOLDENS, changed_goldens, record_in, to_raise
 from tests.support import CHECKOUT
 

@@ -5,8 +5,8 @@ import threading
 from collections import defaultdict
 from pathlib import Path
 
-from pipeline.files import write_json
-from pipeline.workers import Pool
+from fakeline.pipeline.core.files import write_json
+from fakeline.pipeline.core.workers import Pool
 from tests.golden.record import run_stages
 from tests.support import CHECKOUT
 

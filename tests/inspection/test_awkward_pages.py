@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.browser import opened
-from tests.stages.workspace import Workspace
+from tests.e2e.workspace import Workspace
 from tests.support import ffmpeg
 
 pytestmark = pytest.mark.slow

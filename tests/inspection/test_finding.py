@@ -1,11 +1,11 @@
 import pandas as pd
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.inspection.command import build_page, page_path, understand
-from pipeline.inspection.finding import match_runs, match_video
-from pipeline.inspection.stored import Stored
-from pipeline.parquet import write_table
+from fakeline.pipeline.core.errors import InputError
+from fakeline.inspection.command import build_page, page_path, parse_request
+from fakeline.inspection.finding import match_runs, match_video
+from fakeline.inspection.stored import StageOutputs
+from fakeline.pipeline.store.parquet import write_table
 
 FILES = pd.DataFrame(
     [
@@ -72,11 +72,11 @@ def stored(tmp_path):
     names = ["real/a.mp4", "fake/a.mp4", "fake/a b.mp4", "fake/a:b.mp4"]
     videos = pd.DataFrame({"id": names, "path": names, "member": ""})
     write_table(tmp_path / "cache/catalog/own/videos.parquet", "catalog", videos)
-    return Stored(tmp_path)
+    return StageOutputs(tmp_path)
 
 
 def asked(stored, video=None, folder=""):
-    return understand(stored, "align", None, video, None, stored.home / folder)
+    return parse_request(stored, "align", None, video, None, stored.home / folder)
 
 
 def test_a_path_from_where_the_user_stands(stored):
@@ -100,6 +100,6 @@ def test_no_page_goes_into_a_dataset_or_an_output(stored, out):
 @pytest.mark.parametrize("stage", ["plan", "catalog", "align", "resample", "train", "evaluate", "report"])
 def test_before_the_first_run(tmp_path, stage):
     (tmp_path / "params.yaml").write_text("seed: 0\n")
-    page = build_page(stage, understand(Stored(tmp_path), stage, None, None, None, tmp_path))
+    page = build_page(stage, parse_request(StageOutputs(tmp_path), stage, None, None, None, tmp_path))
     assert "`dvc repro` has not run here" in page.blocks[0].text
     assert "SYNTHETIC" in page.caveats[0]

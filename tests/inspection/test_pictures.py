@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from pipeline.inspection import spectra
-from pipeline.inspection.footage import Wish, decode
+from fakeline.inspection import spectra
+from fakeline.inspection.footage import FrameRequest, decode
 from tests.support import ffmpeg, ffmpeg_frames
 
 
@@ -12,13 +12,13 @@ def test_the_frames_shown_are_those_that_ffmpeg_numbers_so(tmp_path, name, codec
         "-f", "lavfi", "-i", "testsrc2=s=160x120:d=1", "-c:v", codec, "-pix_fmt", "yuv420p", tmp_path / name
     )
     reference = ffmpeg_frames(tmp_path / name, 160, 120).astype(int)
-    stills, fault = decode(Wish(tmp_path / name, "", [17, 3, 24], 160))
+    stills, fault = decode(FrameRequest(tmp_path / name, "", [17, 3, 24], 160))
     nearest = [np.abs(reference - still.image).mean((1, 2, 3)).argmin() for still in stills.values()]
     assert (list(stills), nearest, fault) == ([3, 17, 24], [3, 17, 24], "")
 
 
 def test_a_file_that_has_gone_is_a_fault_of_that_video_alone(tmp_path):
-    assert decode(Wish(tmp_path / "gone.mp4", "", 4, 160)) == (
+    assert decode(FrameRequest(tmp_path / "gone.mp4", "", 4, 160)) == (
         {},
         "the file cannot be opened: No such file or directory",
     )

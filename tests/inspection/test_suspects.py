@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.errors import InputError
-from pipeline.inspection.suspects import COLUMNS, measure_index, measure_tracks, suspicions
-from pipeline.inspection.tables import rows_of_videos, whole_videos
-from pipeline.parquet import write_table
+from fakeline.pipeline.core.errors import InputError
+from fakeline.inspection.suspects import COLUMNS, measure_index, measure_tracks, suspicions
+from fakeline.inspection.tables import rows_of_videos, whole_videos
+from fakeline.pipeline.store.parquet import write_table
 
 
 def face(video, frame, x=0, size=100, track=0, subject=True, faces=1, variant="hq"):

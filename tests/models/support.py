@@ -1,7 +1,7 @@
 import torch
 from torch.nn import functional
 
-import models
+from fakeline import models
 
 EVERY_NETWORK = [*models.names(), "test_efficientnet"]
 BOX_DETECTORS = [name for name in models.names() if models.view(name) == "scene"]

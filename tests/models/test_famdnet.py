@@ -9,12 +9,12 @@ import torch
 from torch.nn import functional
 from torch.testing import assert_close
 
-from models.famdnet.attention import CrossCovarianceAttention, LinearAngularAttention
-from models.famdnet.frequency import DynamicFilter
-from models.famdnet.fusion import AttentionFusion
-from models.famdnet.layers import SimAM
-from models.famdnet.multiscale import MultiscaleAttention
-from models.famdnet.network import Stack
+from fakeline.models.famdnet.attention import CrossCovarianceAttention, LinearAngularAttention
+from fakeline.models.famdnet.frequency import DynamicFilter
+from fakeline.models.famdnet.fusion import AttentionFusion
+from fakeline.models.famdnet.layers import SimAM
+from fakeline.models.famdnet.multiscale import MultiscaleAttention
+from fakeline.models.famdnet.network import Stack
 from tests.models.support import count, shaken, shapes_only
 
 CLOSE = {"rtol": 1e-4, "atol": 1e-4}

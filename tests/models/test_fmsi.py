@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.testing import assert_close
 
-from models.fmsi.attention import SpatialFrequencyAttention
-from models.fmsi.spectral import FrequencyMask, HighPass, SpectralConv
+from fakeline.models.fmsi.attention import SpatialFrequencyAttention
+from fakeline.models.fmsi.spectral import FrequencyMask, HighPass, SpectralConv
 from tests.models.support import count, shaken, small
 
 sides = st.integers(4, 17)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 
-import models
+from fakeline import models
 from tests.models.support import EVERY_NETWORK, count, shapes_only, small
 
 ROOT = Path(models.__file__).parents[1]

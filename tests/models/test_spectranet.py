@@ -3,8 +3,8 @@ import math
 import pytest
 import torch
 
-from models.common.inputs import resize
-from models.spectranet.fourier import amplitude_and_phase
+from fakeline.models.common.inputs import resize
+from fakeline.models.spectranet.fourier import amplitude_and_phase
 
 
 def test_a_wave_shows_its_amplitude_and_phase_beside_the_centre():

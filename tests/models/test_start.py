@@ -10,11 +10,11 @@ from torch import nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-import models
-from pipeline.demo.portraits import COLLINS, HOPPER, load_portrait
-from pipeline.faces.alignment import fit_similarity, template
-from pipeline.papers import famdnet, fmsi
-from pipeline.video.picture import Picture
+from fakeline import models
+from fakeline.pipeline.demo.portraits import COLLINS, HOPPER, load_portrait
+from fakeline.pipeline.faces.alignment import fit_similarity, template
+from fakeline.pipeline.protocols import famdnet, fmsi
+from fakeline.pipeline.video.picture import Picture
 
 pytestmark = pytest.mark.slow
 

@@ -4,7 +4,7 @@ import torch
 from safetensors.torch import save_file
 from torch.testing import assert_close
 
-import models
+from fakeline import models
 from tests.models.support import batch, count, shaken, small, total_loss
 
 NAME = "test_efficientnet"

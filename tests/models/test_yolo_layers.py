@@ -7,10 +7,10 @@ from torch.testing import assert_close
 from torch.utils.flop_counter import FlopCounterMode
 from torchvision.ops import deform_conv2d
 
-from models.yolov9_arc.akconv import AKConv, sample
-from models.yolov9_arc.cbam import CBAM
-from models.yolov9_arc.detector import suppress
-from models.yolov9_arc.head import Head
+from fakeline.models.yolov9_arc.akconv import AKConv, sample
+from fakeline.models.yolov9_arc.cbam import CBAM
+from fakeline.models.yolov9_arc.detector import suppress
+from fakeline.models.yolov9_arc.head import Head
 from tests.models.support import batch, shaken, shapes_only, small, total_loss
 
 

@@ -8,8 +8,8 @@ from torch.nn import functional
 from torch.testing import assert_close
 from torchvision.ops import box_iou, complete_box_iou, complete_box_iou_loss
 
-from models.yolov9_arc.head import Head, Prediction
-from models.yolov9_arc.loss import assign, complete_iou, detection_loss
+from fakeline.models.yolov9_arc.head import Head, Prediction
+from fakeline.models.yolov9_arc.loss import assign, complete_iou, detection_loss
 from tests.models.support import batch, small
 
 seeds = st.integers(0, 2**31)

@@ -1,10 +1,10 @@
 from pathlib import Path
 
-import models
-from pipeline.plan.params import load_settings
-from pipeline.plan.settings import Settings
-from pipeline.plan.stages import plan_stages
-from pipeline.plan.workspace import Workspace
+from fakeline import models
+from fakeline.pipeline.plan.params import load_settings
+from fakeline.pipeline.plan.settings import Settings
+from fakeline.pipeline.plan.stages import plan_stages
+from fakeline.pipeline.plan.workspace import Workspace
 from tests.support import CHECKOUT
 
 ALL = {name: name for name in ("ffpp", "celebdf", "dfdc", "wilddeepfake")}

@@ -9,7 +9,7 @@ from tests.plan.planning import cells_of, plans, runs_of
 METHODS = ("Deepfakes", "Face2Face", "FaceSwap", "NeuralTextures")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(context="module")
 def planned():
     return plans(profile="paper")
 

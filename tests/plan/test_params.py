@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.plan.params import load_settings
-from pipeline.plan.settings import Settings
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.plan.params import load_settings
+from fakeline.pipeline.plan.settings import Settings
 from tests.support import CHECKOUT
 
 CLEAN = (

@@ -2,12 +2,12 @@ from types import SimpleNamespace
 
 import pytest
 
-import models
-from pipeline.errors import InputError
-from pipeline.plan.networks import Networks
-from pipeline.plan.settings import Settings
-from pipeline.plan.workspace import Workspace
-from pipeline.runs.work import Run
+from fakeline import models
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.plan.networks import Networks
+from fakeline.pipeline.plan.settings import Settings
+from fakeline.pipeline.plan.workspace import Workspace
+from fakeline.pipeline.engine.runs.specs import RunSpec
 from tests.datasets.trees import put
 from tests.plan.planning import ALL, VARIANTS, cells_of, plans, runs_of
 
@@ -16,7 +16,7 @@ def training(*detectors):
     return {f"{stage}/{name}" for stage in ("train", "evaluate") for name in detectors} | {"report"}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(context="module")
 def default():
     return plans()
 
@@ -203,4 +203,4 @@ def test_pretrained_weights_behind_a_linked_folder_are_in_the_key(tmp_path):
     workspace = Workspace(Settings(datasets=ALL, model={"pretrained": "weights"}), tmp_path)
     registry = SimpleNamespace(create=lambda *_, **__: None, miniature=models.miniature, view=models.view)
     with pytest.raises(InputError, match="changed after `plan` hashed them"):
-        Networks(workspace, registry).builder(Run.model_validate(before))()
+        Networks(workspace, registry).builder(RunSpec.model_validate(before))()

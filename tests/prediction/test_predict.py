@@ -12,23 +12,23 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import models
-from pipeline.errors import InputError
-from pipeline.evaluation.predict import score_frames
-from pipeline.extraction.crop import CropSettings
-from pipeline.extraction.folder import extract
-from pipeline.extraction.recipe import crop_recipes
-from pipeline.files import write_json
-from pipeline.prediction import cropping, scoring
-from pipeline.prediction.run import Run
-from pipeline.training import trainer
-from pipeline.training.recipe import Recipe
-from pipeline.training.samples import Samples
-from pipeline.training.weights import load_network, save_weights
-from pipeline.video.selection import Selection
-from pipeline.workers import Pool
+from fakeline import models
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.engine.inference.predictor import score_frames
+from fakeline.pipeline.preprocess.crop import CropSettings
+from fakeline.pipeline.preprocess.folder import extract
+from fakeline.pipeline.preprocess.recipe import crop_recipes
+from fakeline.pipeline.core.files import write_json
+from fakeline.prediction import cropping, scoring
+from fakeline.prediction.run import TrainedRun
+from fakeline.pipeline.engine.training import trainer
+from fakeline.pipeline.engine.recipe import Recipe
+from fakeline.pipeline.engine.data.samples import Samples
+from fakeline.pipeline.engine.weights import load_network, save_weights
+from fakeline.pipeline.video.selection import Selection
+from fakeline.pipeline.core.workers import Pool
 from tests.support import fakeline, ffmpeg, ffmpeg_frames
-from tests.training.support import CPU, Tiny
+from tests.engine.support import CPU, Tiny
 
 OWN_DETECTOR = """
 from torch import nn
@@ -89,7 +89,7 @@ def trained(tmp_path_factory, videos, retinaface):
     trainer.train(Tiny, recipe, samples, samples, run, seed=0, about=about, hardware=CPU)
     network, _ = load_network(run / "weights.safetensors", create)
     rows = rows.assign(score=score_frames(network, Samples(shards, "224", rows), CPU))
-    return SimpleNamespace(workspace=workspace, run=Run.find(run, None), rows=rows, shards=shards)
+    return SimpleNamespace(workspace=workspace, run=TrainedRun.find(run, None), rows=rows, shards=shards)
 
 
 @pytest.fixture(scope="module")
@@ -190,7 +190,7 @@ def test_a_box_detector_scores_the_kept_whole_frames(trained, videos, retinaface
     network = models.create("yolov9_arc", **options)
     about = trained.run.about | {"model": "yolov9_arc", "options": options, "view": "scene"}
     save_weights(tmp_path / "boxes.safetensors", network.state_dict(), about)
-    run = Run.find(tmp_path / "boxes.safetensors", None)
+    run = TrainedRun.find(tmp_path / "boxes.safetensors", None)
     settings = cropping.crop_settings(run, retinaface.weights)
     [prediction] = scoring.predict([videos / "other.mp4"], run, settings, models.create, CPU, Pool(1))
     stored = trained.rows.query("path == 'other.mp4'").dropna(subset="scene_x0")

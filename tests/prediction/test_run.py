@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from pipeline.errors import InputError
-from pipeline.files import write_json, write_text
-from pipeline.prediction.run import Run
-from pipeline.training.weights import save_weights
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.files import write_json, write_text
+from fakeline.prediction.run import TrainedRun
+from fakeline.pipeline.engine.weights import save_weights
 
 ABOUT = {
     "model": "famdnet",
@@ -30,7 +30,7 @@ def workspace(tmp_path):
 def test_four_ways_to_name_a_run(workspace):
     weights = workspace / "cache/train/famdnet/famdnet-b/weights.safetensors"
     for name in (str(weights), str(weights.parent), "famdnet-b", "famdnet"):
-        assert Run.find(name, workspace) == Run(weights, ABOUT)
+        assert TrainedRun.find(name, workspace) == TrainedRun(weights, ABOUT)
 
 
 @pytest.mark.parametrize(
@@ -43,12 +43,12 @@ def test_four_ways_to_name_a_run(workspace):
 )
 def test_a_run_that_is_not_there(workspace, name, message):
     with pytest.raises(InputError, match=message):
-        Run.find(name, workspace)
+        TrainedRun.find(name, workspace)
 
 
 def test_names_need_a_workspace():
     with pytest.raises(InputError, match="only in a workspace"):
-        Run.find("famdnet", None)
+        TrainedRun.find("famdnet", None)
 
 
 def test_other_files_are_refused(tmp_path):
@@ -56,4 +56,4 @@ def test_other_files_are_refused(tmp_path):
     save_weights(tmp_path / "bare", {"w": torch.zeros(1)}, {"model": "famdnet"})
     for name, message in (("text", "not a safetensors file"), ("bare", "lacks crops")):
         with pytest.raises(InputError, match=message):
-            Run.find(tmp_path / name, None)
+            TrainedRun.find(tmp_path / name, None)

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pipeline.prediction import text
-from pipeline.prediction.run import Run
-from pipeline.prediction.scoring import Prediction
+from fakeline.prediction import text
+from fakeline.prediction.run import TrainedRun
+from fakeline.prediction.scoring import Prediction
 
 FRAMES = pd.DataFrame({"face": [0, 1, 0, 0], "frame": [0, 0, 5, 10], "score": [0.9, 0.7, 0.1, 0.2]}).assign(
     x0=-3.2, y0=1.0, x1=50.0, y1=60.0
@@ -17,7 +17,7 @@ FRAMES = pd.DataFrame({"face": [0, 1, 0, 0], "frame": [0, 0, 5, 10], "score": [0
 
 
 def run(profile="paper", synthetic=False):
-    return Run(Path("weights.safetensors"), {"model": "famdnet", "profile": profile, "synthetic": synthetic})
+    return TrainedRun(Path("weights.safetensors"), {"model": "famdnet", "profile": profile, "synthetic": synthetic})
 
 
 def predictions(name="a.mp4"):

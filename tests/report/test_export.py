@@ -3,15 +3,15 @@ import io
 
 import pytest
 
-from pipeline.report.cells import Value
-from pipeline.report.export import csv, latex, markdown
-from pipeline.report.layout import Cell
-from pipeline.report.quoted import Printed
-from pipeline.report.sheet import Entry, MeasuredRow, Sheet
+from fakeline.pipeline.report.cells import Value
+from fakeline.pipeline.report.export import csv, latex, markdown
+from fakeline.pipeline.plan.layout import Cell
+from fakeline.pipeline.report.quoted import QuotedNumber
+from fakeline.pipeline.report.sheet import SheetCell, MeasuredRow, Sheet
 from tests.latex import compile_tables
 
-PAPER = Printed("m", "", "t", "AUC", "90.0", "", ("ours", "SUSPECT: swapped"))
-ENTRY = Entry(Cell(metric="auc", percent=True), Value(number=50, deviation=1, coverage=(3, 4)), PAPER)
+PAPER = QuotedNumber("m", "", "t", "AUC", "90.0", "", ("ours", "SUSPECT: swapped"))
+ENTRY = SheetCell(Cell(metric="auc", percent=True), Value(number=50, deviation=1, coverage=(3, 4)), PAPER)
 LABELS = ["a_b | c", "=1+1", "[x]", "*y", '换脸 é "q" 100% #1 ~^$&{}<>\\']
 SHEET = Sheet(
     "Table",

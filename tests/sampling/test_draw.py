@@ -2,8 +2,8 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.sampling.draw import INDEX_COLUMNS, draw_sample, lacking
-from pipeline.sampling.rule import Rule
+from fakeline.pipeline.sampling.draw import INDEX_COLUMNS, draw_sample, missing_class
+from fakeline.pipeline.sampling.rule import SamplingRule
 
 
 def index_of(real, fake):
@@ -23,7 +23,7 @@ def index_of(real, fake):
 
 
 def draw(index, split="train", **rule):
-    return draw_sample(index, index.drop_duplicates("id"), Rule(split=split, **rule))
+    return draw_sample(index, index.drop_duplicates("id"), SamplingRule(split=split, **rule))
 
 
 lengths = st.lists(st.integers(1, 12), min_size=1, max_size=5)
@@ -95,8 +95,8 @@ def test_a_seed_draws_its_own_frames_whatever_other_videos_there_are():
 
 
 def test_one_class_cannot_be_trained_on():
-    assert "train split has no fake video" in lacking(draw(index_of([3], []), balance="trim"), "train")
-    assert "no real video" in lacking(
+    assert "train split has no fake video" in missing_class(draw(index_of([3], []), balance="trim"), "train")
+    assert "no real video" in missing_class(
         draw(index_of([3], [3]), variant="other", most=(1, 1), every=5), "train"
     )
-    assert not lacking(draw(index_of([3], [3])), "train")
+    assert not missing_class(draw(index_of([3], [3])), "train")

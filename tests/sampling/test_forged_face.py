@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline.sampling.forged_face import masked_faces, single_faces
-from pipeline.sampling.masks import mask_centres
-from pipeline.video.encode import write_video
+from fakeline.pipeline.sampling.forged_face import masked_faces, single_faces
+from fakeline.pipeline.sampling.masks import mask_centres
+from fakeline.pipeline.video.encode import write_video
 
 LEFT, RIGHT = -200, 150  # from the middle of the picture
 

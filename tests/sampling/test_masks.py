@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.plan.settings import Settings
-from pipeline.plan.workspace import Workspace
-from pipeline.video.encode import write_video
-from stages.align import align
-from stages.catalog import catalog
-from stages.frames import frames
-from stages.planning import forecast_of
-from stages.shard import shard
-from stages.stage import Stage
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.plan.settings import Settings
+from fakeline.pipeline.plan.workspace import Workspace
+from fakeline.pipeline.video.encode import write_video
+from fakeline.stages.align import align
+from fakeline.stages.catalog import catalog
+from fakeline.stages.frames import frames
+from fakeline.stages.planning import forecast_of
+from fakeline.stages.shard import shard
+from fakeline.stages.common.stage import Stage
 from tests.datasets.trees import put_json
 from tests.support import CHECKOUT, ffmpeg
 

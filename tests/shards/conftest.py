@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.workers import Pool
+from fakeline.pipeline.core.workers import Pool
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.errors import InputError, VideoError
-from pipeline.guard import alive
-from pipeline.shards.spool import Outcome
+from fakeline.pipeline.core.errors import InputError, VideoError
+from fakeline.pipeline.core.guard import reset_stall_timer
+from fakeline.pipeline.shards.spool import VideoResult
 
 
 def image(key, frame, side=None):
@@ -27,12 +27,12 @@ def go_wrong(fault):
     elif fault == "slow":
         for _ in range(15):
             time.sleep(0.1)
-            alive()
+            reset_stall_timer()
     elif fault == "memory":
         hoard = []
         for _ in range(120):
             hoard.append(np.ones(5 * 2**20, np.uint8))
-            alive()
+            reset_stall_timer()
         time.sleep(5)
     elif fault:
         raise {
@@ -60,7 +60,7 @@ class RandomJob:
             {"frame": frame, "images": {"320": spool.add(image(self.key, frame, self.side))}} | columns
             for frame in range(self.work)
         ]
-        return Outcome(frames=self.work, crops=crops)
+        return VideoResult(frames=self.work, crops=crops)
 
 
 def jobs_in(folder, sizes, side=None, **faults):

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline.errors import DamageError, InputError
-from pipeline.shards.dataset import Dataset
-from pipeline.shards.reader import ShardReader
-from pipeline.shards.store import CropStore
-from pipeline.shards.verify import check_folder, check_store
+from fakeline.pipeline.core.errors import DamageError, InputError
+from fakeline.pipeline.shards.index import ShardIndex
+from fakeline.pipeline.shards.reader import ShardReader
+from fakeline.pipeline.shards.store import CropStore
+from fakeline.pipeline.shards.verify import check_folder, check_store
 from tests.shards.jobs import image, jobs_in, started
 
 
@@ -28,7 +28,7 @@ class Made:
         shutil.rmtree(self.out, ignore_errors=True)
         recipe = self.store / "crops/own/recipe"
         made = CropStore(recipe / "shards", 1).complete(jobs_in(self.folder, [3, 2], 30), "test", self.pool)
-        dataset = Dataset.join(pd.DataFrame({"key": ["0", "1"], "hash": "h"}), *made)
+        dataset = ShardIndex.join(pd.DataFrame({"key": ["0", "1"], "hash": "h"}), *made)
         dataset.link_shards(recipe, self.out)
         dataset.write(self.out)
         self.index = dataset.index

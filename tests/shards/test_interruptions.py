@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from pipeline.shards.store import CropStore
+from fakeline.pipeline.shards.store import CropStore
 from tests.shards.jobs import jobs_in, started
 from tests.shards.processes import python, stop, wait_for, with_small_disk
 

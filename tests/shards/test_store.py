@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.errors import InputError
-from pipeline.shards.faults import check_failures
-from pipeline.shards.reader import ShardReader
-from pipeline.shards.store import CropStore
-from pipeline.store.steps import exclusions_version, released
-from pipeline.workers import Pool
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.shards.faults import check_failures
+from fakeline.pipeline.shards.reader import ShardReader
+from fakeline.pipeline.shards.store import CropStore
+from fakeline.pipeline.store.steps import exclusions_version, released
+from fakeline.pipeline.core.workers import Pool
 from tests.shards.jobs import image, jobs_in, started
 
 

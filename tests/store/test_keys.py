@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.store.code import code_files
-from pipeline.store.steps import NETWORKS, PLANNING, STEPS
+from fakeline.pipeline.store.code import code_files
+from fakeline.pipeline.store.steps import NETWORKS, PLANNING, STEPS
 from tests.golden.refresh import record_in
 from tests.store.edited import copy_code, replace_in, steps_changed_by
 from tests.support import CHECKOUT
@@ -46,20 +46,20 @@ def test_an_edit_changes_the_keys_of_its_own_steps_alone(tmp_path):
     expected = {
         "models/famdnet/fusion.py": {"famdnet"},
         "models/common/backbones.py": set(NETWORKS),
-        "pipeline/training/schedule.py": {"train"},
-        "pipeline/runs/training.py": {"train"},
+        "pipeline/engine/training/schedule.py": {"train"},
+        "pipeline/engine/runs/training.py": {"train"},
         "stages/train.py": {"train"},
-        "pipeline/runs/scoring.py": {"score"},
-        "pipeline/runs/devices.py": {"train", "score"},
+        "pipeline/engine/runs/scoring.py": {"score"},
+        "pipeline/engine/devices/scheduling.py": {"train", "score"},
         "pipeline/faces/tracking.py": {"crop", "degrade"},
-        "pipeline/degradation/images.py": {"degrade", "score"},
+        "pipeline/preprocess/degradations/images.py": {"degrade", "score"},
         "pipeline/sampling/masks.py": {"sample", "masks"},
         "pipeline/sampling/draw.py": {"sample", "train", "score"},
         # What users register their additions in, and what only decides values that the keys hold.
         "models/__init__.py": set(),
-        "pipeline/degradation/kinds.py": set(),
+        "pipeline/preprocess/degradations/kinds.py": set(),
         "pipeline/datasets/dfdc.py": set(),
-        "pipeline/papers/famdnet.py": set(),
+        "pipeline/protocols/famdnet.py": set(),
         "pipeline/report/notes.py": set(),
     }
     edits = [(file, (CHECKOUT / file).read_text() + "LIMIT = 1\n") for file in expected]
@@ -133,10 +133,10 @@ def test_altering_any_line_that_a_step_executes_changes_its_key(shared, tmp_path
         "train": {"train", *NETWORKS},
         "evaluate": {"score", *NETWORKS},
     }
-    assert {"stages/train.py", "pipeline/runs/training.py", "models/__init__.py"} <= executed["train"].keys()
+    assert {"stages/train.py", "pipeline/engine/runs/training.py", "models/__init__.py"} <= executed["train"].keys()
     assert {"pipeline/faces/tracking.py", "pipeline/video/decode.py"} <= executed["align"].keys()
     # Checking the settings runs the last of these in every stage.
-    exempt = dict.fromkeys(keys_of, (*PLANNING, "pipeline/degradation/kinds.py")) | dict.fromkeys(
+    exempt = dict.fromkeys(keys_of, (*PLANNING, "pipeline/preprocess/degradations/kinds.py")) | dict.fromkeys(
         ("degrade", "evaluate"), PLANNING
     )
     cases = [

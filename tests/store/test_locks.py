@@ -8,13 +8,13 @@ from types import SimpleNamespace
 import pytest
 from filelock import Timeout
 
-from pipeline.errors import InputError
-from pipeline.runs.devices import Slot, claim
-from pipeline.store import locks
-from pipeline.training.hardware import Hardware
-from pipeline.upkeep.dvc_config import fit_to_machine
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.engine.devices.scheduling import Slot, claim
+from fakeline.pipeline.store import locks
+from fakeline.pipeline.engine.devices.hardware import Hardware
+from fakeline.pipeline.store.dvc_config import fit_to_machine
 from tests.shards.processes import python, wait_for
-from tests.stages.workspace import Workspace
+from tests.e2e.workspace import Workspace
 
 
 def refuse(*_):
@@ -29,12 +29,12 @@ def store(request, tmp_path, monkeypatch):
 
 
 def test_stages_share_the_store_and_keep_deletion_out(store):
-    with locks.using(store), locks.using(store):
+    with locks.shared_lock(store), locks.shared_lock(store):
         assert locks.in_use(store)
-        with pytest.raises(InputError, match="A running stage uses"), locks.alone(store):
+        with pytest.raises(InputError, match="A running stage uses"), locks.exclusive_lock(store):
             pass
     assert not locks.in_use(store)
-    with locks.alone(store):
+    with locks.exclusive_lock(store):
         assert locks.in_use(store)
 
 
@@ -63,7 +63,7 @@ def test_without_flock_the_locks_of_a_job_killed_on_another_node_lapse(tmp_path,
     with python(HOLDER, tmp_path) as holder:
         wait_for((tmp_path / "held").exists)
         holder.kill()
-    with locks.alone(tmp_path), locks.file_lock(tmp_path / "a.lock").acquire(timeout=20) as lock:
+    with locks.exclusive_lock(tmp_path), locks.file_lock(tmp_path / "a.lock").acquire(timeout=20) as lock:
         assert lock.is_locked
     polls = iter(range(50))
     monkeypatch.setattr(

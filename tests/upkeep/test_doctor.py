@@ -2,8 +2,8 @@
 
 import pytest
 
-from pipeline.demo.generate import write_demo
-from tests.stages.workspace import TINY, Workspace, stages_run
+from fakeline.pipeline.demo.generate import write_demo
+from tests.e2e.workspace import TINY, Workspace, stages_run
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import subprocess
 
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.store.locks import alone, in_use, using
-from pipeline.upkeep.claims import Claims
-from pipeline.upkeep.disk import freed, taken
-from pipeline.upkeep.prune import delete, find_leftovers, find_unused
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.store.locks import exclusive_lock, in_use, shared_lock
+from fakeline.upkeep.in_use import UsedWork
+from fakeline.pipeline.store.disk import bytes_freed_by, disk_usage
+from fakeline.upkeep.prune import delete, find_leftovers, find_unused
 from tests.datasets.trees import put
 
 
@@ -41,7 +41,7 @@ class Home:
         return self.folder / ".dvc/cache/files/md5" / md5[:2] / md5[2:]
 
     def prune(self):
-        claims = Claims()
+        claims = UsedWork()
         claims.add_versions(self.folder)
         delete(find_unused(self.store, claims) + find_leftovers(self.store))
         return "".join(sorted(path.name for path in self.store.glob("runs/*")))
@@ -90,9 +90,9 @@ def test_an_experiment_in_a_temporary_copy_keeps_everything_but_leftovers(home):
 
 
 def test_stages_share_the_store_and_deleting_needs_it_alone(tmp_path):
-    with using(tmp_path), using(tmp_path):
+    with shared_lock(tmp_path), shared_lock(tmp_path):
         assert in_use(tmp_path)
-        with pytest.raises(InputError, match="nothing was changed"), alone(tmp_path):
+        with pytest.raises(InputError, match="nothing was changed"), exclusive_lock(tmp_path):
             pass
     assert not in_use(tmp_path)
 
@@ -102,4 +102,4 @@ def test_only_a_files_last_link_frees_it(tmp_path):
         put(tmp_path, name, content=bytes(length))
     os.link(tmp_path / "store/twice", tmp_path / "store/again")
     os.link(tmp_path / "store/cached", tmp_path / "dvc")
-    assert (taken(tmp_path / "store"), freed([tmp_path / "store"])) == (111, 11)
+    assert (disk_usage(tmp_path / "store"), bytes_freed_by([tmp_path / "store"])) == (111, 11)

@@ -7,19 +7,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import models
-from pipeline.datasets.catalog import build_catalog
-from pipeline.extraction.crop import CropSettings
-from pipeline.plan.settings import Settings
-from pipeline.plan.workspace import Workspace
-from pipeline.sampling.draw import INDEX_COLUMNS, draw_sample
-from pipeline.sampling.rule import Rule
-from pipeline.upkeep import listing
-from pipeline.upkeep.forecast import Forecast
-from pipeline.upkeep.samples import expected_rows
-from pipeline.upkeep.status import status_lines
-from pipeline.upkeep.text import duration
-from pipeline.video.selection import Selection
+from fakeline import models
+from fakeline.pipeline.datasets.catalog import build_catalog
+from fakeline.pipeline.preprocess.crop import CropSettings
+from fakeline.pipeline.plan.settings import Settings
+from fakeline.pipeline.plan.workspace import Workspace
+from fakeline.pipeline.sampling.draw import INDEX_COLUMNS, draw_sample
+from fakeline.pipeline.sampling.rule import SamplingRule
+from fakeline.stages.forecast import inventory as listing
+from fakeline.stages.forecast.forecast import Forecast
+from fakeline.stages.forecast.samples import expected_rows
+from fakeline.upkeep.status import status_lines
+from fakeline.pipeline.core.text import duration
+from fakeline.pipeline.video.selection import Selection
 from tests.datasets.trees import put, put_tar
 from tests.support import ffmpeg
 
@@ -86,7 +86,7 @@ def test_wilddeepfakes_archives_are_not_read(tmp_path):
 
 
 rules = st.builds(
-    Rule,
+    SamplingRule,
     split=st.just("train"),
     method=st.sampled_from(["", "a"]),
     every=st.integers(1, 6),

@@ -4,18 +4,18 @@ import os
 
 import torch
 
-from pipeline.files import link
-from pipeline.runs.entry import Entry
-from pipeline.training.weights import save_weights
-from pipeline.upkeep.record import Record, md5_of
-from pipeline.upkeep.verify import check_workspace
+from fakeline.pipeline.core.files import link
+from fakeline.pipeline.store.entry import StoreEntry
+from fakeline.pipeline.engine.weights import save_weights
+from fakeline.pipeline.store.dvc_lock import DvcLock, md5_of
+from fakeline.upkeep.verify import check_workspace
 from tests.datasets.trees import put
 
 
 def test_repair_takes_an_earlier_experiments_damaged_run_out_of_dvcs_cache_too(tmp_path):
-    entry = Entry(put(tmp_path / "cache/store/runs/key", "weights", "curves"))
+    entry = StoreEntry(put(tmp_path / "cache/store/runs/key", "weights", "curves"))
     entry.seal()
-    cached = {file.name: Record.read(tmp_path).cached(md5_of(file)) for file in entry.files}
+    cached = {file.name: DvcLock.read(tmp_path).cached(md5_of(file)) for file in entry.files}
     for name, path in cached.items():
         link(entry.folder / name, path)
     os.truncate(entry.folder / "weights", 3)

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pipeline.store.locks import in_use
-from tests.stages.workspace import TINY, Workspace, stages_run
+from fakeline.pipeline.store.locks import in_use
+from tests.e2e.workspace import TINY, Workspace, stages_run
 from tests.support import fakeline
 
 pytestmark = pytest.mark.slow

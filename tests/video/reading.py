@@ -1,6 +1,6 @@
 """A call that workers can import."""
 
-from pipeline.video.selection import Selection
+from fakeline.pipeline.video.selection import Selection
 
 
 def read_all(source):

@@ -6,10 +6,10 @@ import av
 import numpy as np
 import pytest
 
-from pipeline.errors import VideoError
-from pipeline.video.container import count_packets, scan_packets
-from pipeline.video.selection import Selection
-from pipeline.video.source import Source
+from fakeline.pipeline.core.errors import VideoError
+from fakeline.pipeline.video.container import count_packets, scan_packets
+from fakeline.pipeline.video.selection import Selection
+from fakeline.pipeline.video.source import Source
 from tests.support import ffmpeg, ffmpeg_frames
 
 WIDTH, HEIGHT, FRAMES = 160, 96, 60

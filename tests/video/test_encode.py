@@ -2,9 +2,9 @@ import av
 import numpy as np
 import pytest
 
-from pipeline.video.encode import write_like_ffpp
-from pipeline.video.selection import Selection
-from pipeline.video.source import Source
+from fakeline.pipeline.video.encode import write_like_ffpp
+from fakeline.pipeline.video.selection import Selection
+from fakeline.pipeline.video.source import Source
 from tests.support import ffmpeg, ffmpeg_frames
 
 PATTERN = ("-f", "lavfi", "-i", "testsrc2=d=2:s=320x240")

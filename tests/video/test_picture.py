@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.video.picture import Picture, letterbox, scaling
-from pipeline.video.selection import Selection
+from fakeline.pipeline.video.picture import Picture, letterbox, scaling
+from fakeline.pipeline.video.selection import Selection
 
 
 @given(st.integers(0, 2000), st.integers(1, 40), st.none() | st.integers(1, 300))

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pipeline.errors import VideoError
-from pipeline.video.selection import Selection
-from pipeline.video.source import Source
+from fakeline.pipeline.core.errors import VideoError
+from fakeline.pipeline.video.selection import Selection
+from fakeline.pipeline.video.source import Source
 
 
 def test_sequences_follow_their_numbers_packed_or_not(tmp_path):

@@ -1,15 +1,15 @@
 """Figures that are lines."""
 
 import numpy as np
-from matplotlib.figure import Figure as Drawing
+from matplotlib.figure import FigureLayout as Drawing
 from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import roc_curve
 
 from ...datasets import TITLES
-from ...pages.charts import grid
-from ...papers.declaration import DETECTORS
+from ..pages.charts import grid
+from ...protocols.tables import DETECTORS
 from ..cells import Unavailable
-from ..layout import Figure, Source
+from ...plan.layout import FigureLayout, ScoreRef
 from ..measure import measure
 from ..results import Results
 from ..sheet import Sheet
@@ -24,13 +24,13 @@ AMOUNTS = {
 }
 
 
-def box_losses(results: Results, figure: Figure) -> Drawing:
+def box_losses(results: Results, figure: FigureLayout) -> Drawing:
     return _by_epoch(
         results, figure, {"train_box": "Box loss", "train_class": "Class loss", "train_dfl": "DFL loss"}
     )
 
 
-def box_metrics(results: Results, figure: Figure) -> Drawing:
+def box_metrics(results: Results, figure: FigureLayout) -> Drawing:
     names = {
         "map50": "mAP@0.5",
         "map": "mAP@0.5:0.95",
@@ -41,7 +41,7 @@ def box_metrics(results: Results, figure: Figure) -> Drawing:
     return _by_epoch(results, figure, {f"val_{name}": title for name, title in names.items()})
 
 
-def _by_epoch(results: Results, figure: Figure, titles: dict[str, str]) -> Drawing:
+def _by_epoch(results: Results, figure: FigureLayout, titles: dict[str, str]) -> Drawing:
     drawing, axes = grid(1, len(titles), width=2.5)
     for label, cell in figure.runs.items():
         curves = results.curves(cell.sources[0].run)
@@ -58,12 +58,12 @@ def roc(results: Results) -> Drawing:
     panels = {}
     for detector, run in results.layout.headline.items():
         tests = results.layout.evaluations[run].tests
-        lines: dict[str, Source] = {}
+        lines: dict[str, ScoreRef] = {}
         for name, test in tests.items():
             (dataset, rule), *pooled = test.sample.rules.items()
             label = f"{'Pool' if pooled else TITLES[dataset]} {rule.variant.upper()}"
-            if not test.degradation and not measure(results, Source(run, name)).obstacle:
-                lines.setdefault(label, Source(run, name))
+            if not test.degradation and not measure(results, ScoreRef(run, name)).skip_reason:
+                lines.setdefault(label, ScoreRef(run, name))
         if lines:
             panels[DETECTORS[detector]] = lines
     if not panels:
@@ -94,7 +94,7 @@ def robustness(results: Results, sheet: Sheet) -> Drawing:
     """Each kind of degradation from none, then by its variants in the order of params.yaml."""
     values = {row.label: [entry.value.number for entry in row.entries] for row in sheet.measured}
     if np.isnan(values["hq"]).all():
-        raise Unavailable(sheet.measured[0].entries[0].value.obstacle)
+        raise Unavailable(sheet.measured[0].entries[0].value.skip_reason)
     variants = results.layout.variants
     kinds = list(dict.fromkeys(variant["kind"] for variant in variants.values()))
     drawing, axes = grid(-(-len(kinds) // 3), 3, width=3.4, height=2.4)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.figure import Figure as Drawing
+from matplotlib.figure import FigureLayout as Drawing
 
-from ...pages.charts import grid
-from ...runs.images import rows_of
+from ..pages.charts import grid
+from ...engine.runs.images import rows_of
 from ...sampling.examples import one_of_each
 from ...shards.reader import ShardReader
 from ..cells import Unavailable
-from ..layout import Cell, Figure
+from ...plan.layout import Cell, FigureLayout
 from ..results import Results
 
 
@@ -20,7 +20,7 @@ def probe_of(results: Results, cell: Cell) -> dict[str, np.ndarray]:
     return arrays
 
 
-def samples(results: Results, figure: Figure) -> Drawing:
+def samples(results: Results, figure: FigureLayout) -> Drawing:
     by_quality = [rows_of(results.cache, sample).query("subject") for sample in figure.samples.values()]
     in_all = set.intersection(*(set(rows["id"]) for rows in by_quality))
     if not in_all:
@@ -33,14 +33,14 @@ def samples(results: Results, figure: Figure) -> Drawing:
     return _mosaic(lines, shown["title"].tolist())[0]
 
 
-def feature_maps(results: Results, figure: Figure) -> Drawing:
+def feature_maps(results: Results, figure: FigureLayout) -> Drawing:
     probes = {label: probe_of(results, cell) for label, cell in figure.runs.items()}
     first = next(iter(probes.values()))
     maps = [(label.replace("+", "\n+"), probe["maps"]) for label, probe in probes.items()]
     return _mosaic([("Input", first["images"]), *maps], first["titles"])[0]
 
 
-def grad_cam(results: Results, figure: Figure) -> Drawing:
+def grad_cam(results: Results, figure: FigureLayout) -> Drawing:
     probe = probe_of(results, figure.cells[0])
     titles = [
         f"{title}\nscore {score:.2f}" for title, score in zip(probe["titles"], probe["scores"], strict=True)
@@ -52,7 +52,7 @@ def grad_cam(results: Results, figure: Figure) -> Drawing:
     return drawing
 
 
-def augmented(results: Results, figure: Figure) -> Drawing:
+def augmented(results: Results, figure: FigureLayout) -> Drawing:
     probe = probe_of(results, figure.cells[0])
     draws = [(f"Draw {number}", images) for number, images in enumerate(probe["augmented"], 1)]
     return _mosaic([("Stored", probe["images"]), *draws], probe["titles"])[0]

@@ -1,17 +1,17 @@
 """Figures that are clouds of points."""
 
 import pandas as pd
-from matplotlib.figure import Figure as Drawing
+from matplotlib.figure import FigureLayout as Drawing
 
-from ...pages.charts import CLASSES, grid
-from ...runs.images import rows_of
+from ..pages.charts import CLASSES, grid
+from ...engine.runs.images import rows_of
 from ...shards.columns import SCENE_BOX, SCENE_SIZE
-from ..layout import Figure
+from ...plan.layout import FigureLayout
 from ..results import Results
 from .faces import probe_of
 
 
-def embeddings(results: Results, figure: Figure) -> Drawing:
+def embeddings(results: Results, figure: FigureLayout) -> Drawing:
     clouds = probe_of(results, figure.cells[0])
     drawing, axes = grid(1, len(clouds), width=2.7, height=2.7)
     for axis, (name, points) in zip(axes[0], clouds.items(), strict=True):
@@ -23,7 +23,7 @@ def embeddings(results: Results, figure: Figure) -> Drawing:
     return drawing
 
 
-def labels(results: Results, figure: Figure) -> Drawing:
+def labels(results: Results, figure: FigureLayout) -> Drawing:
     rows = pd.concat(rows_of(results.cache, sample) for sample in figure.samples.values())
     drawing, [[counts, centres, sizes]] = grid(1, 3, width=3.4, height=3.2)
     for label, kind in enumerate(CLASSES):

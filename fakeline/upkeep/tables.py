@@ -1,0 +1,38 @@
+"""Tables for the terminal, from the runs that have finished so far."""
+
+from collections.abc import Collection
+
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.section import suggest
+from fakeline.pipeline.report.export import blocks
+from fakeline.pipeline.plan.layout import ReportLayout, TableLayout
+from fakeline.pipeline.report.sheet import Sheet
+from fakeline.pipeline.engine.runs.specs import EvaluationSpec
+from fakeline.pipeline.core.text import columns
+
+
+def choose_tables(layout: ReportLayout, names: Collection[str]) -> dict[str, TableLayout]:
+    for name in names:
+        if name not in layout.tables:
+            raise InputError(f"params.yaml plans no table {name}. {suggest(name, list(layout.tables))}")
+    return {name: layout.tables[name] for name in names or layout.tables}
+
+
+def evaluations_for(layout: ReportLayout, tables: Collection[TableLayout]) -> list[EvaluationSpec]:
+    """With only the tests that these tables show."""
+    shown = {(s.run, s.test) for table in tables for cell in table.cells for s in cell.sources}
+    runs = {run for run, _ in shown}
+    return [
+        wanted.model_copy(
+            update={"tests": {n: test for n, test in wanted.tests.items() if (run, n) in shown}, "probes": {}}
+        )
+        for run, wanted in layout.evaluations.items()
+        if run in runs
+    ]
+
+
+def sheet_lines(sheet: Sheet) -> list[str]:
+    header, parts = blocks(sheet)
+    rows = [header, *(line for part in parts for line in part)]
+    title, *lines = columns(rows, "<<<" + ">" * len(sheet.columns))
+    return [sheet.title, sheet.conditions, "", title, "-" * max(map(len, [title, *lines])), *lines, ""]

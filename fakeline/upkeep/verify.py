@@ -1,0 +1,132 @@
+"""Checking a whole workspace, and clearing the way for `dvc repro` to rebuild what is damaged."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from fakeline.pipeline.core.console import progress
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.memo import Memo
+from fakeline.pipeline.store.entry import StoreEntry
+from fakeline.pipeline.shards.index import SHARDS
+from fakeline.pipeline.shards.verify import check_folder, check_store
+from fakeline.pipeline.store.place import store_of
+from fakeline.pipeline.store.disk import Inode, inode
+from .prune import set_aside
+from fakeline.pipeline.store.dvc_lock import FOLDER, DvcLock, md5_of
+from fakeline.stages.forecast.states import recorded_hashes
+
+ALWAYS_REMADE = ("plan", "catalog")
+IN_GIT = ("results/tables", "results/curves", "results/measurements.csv", "results/metrics.json")
+
+
+def check_workspace(home: Path, repair: bool) -> list[str]:
+    """A sentence for each problem. For `repair`, the caller has the store alone."""
+    store, record = store_of(home), DvcLock.read(home)
+    problems = check_store(store, repair=repair)
+    # Outputs link to these parts, which need not be read twice.
+    whole = set() if problems else {inode(part.stat()) for part in store.glob(f"crops/*/*/{SHARDS}/*.h5")}
+    for index in sorted(home.glob("cache/shard/*/index.parquet")):
+        if f"shard/{index.parent.name}" not in record.stages:  # made without DVC
+            problems += check_folder(index.parent)
+    return [
+        *problems,
+        *_entries(store, repair),
+        *_checkpoints(store, repair),
+        *_outputs(home, record, whole, repair),
+    ]
+
+
+def drop_altered_copies(folder: Path, store: Path) -> Iterator[str]:
+    """An edit of an output in place alters DVC's cache through the link, and DVC would put it back.
+
+    Reads each file once, and again only when its size or time changes. `check_store` sees to the parts.
+    """
+    record, whole = DvcLock.read(folder), Memo(store / "outputs.jsonl")
+    for path, md5 in record.all_files().items():
+        if not path.endswith(".h5") and (copy := record.cached(md5)).is_file():
+            stamp = f"{md5} {copy.stat().st_size} {copy.stat().st_mtime_ns}"
+            if stamp in whole:
+                continue
+            if md5_of(copy) == md5:
+                whole[stamp] = True
+            else:
+                copy.unlink()
+                yield f"{path} is not as its stage wrote it, and will be made again."
+
+
+def _entries(store: Path, repair: bool) -> Iterator[str]:
+    folders = [
+        path for kind in ("runs", "scores") for path in sorted(store.glob(f"{kind}/*")) if not path.suffix
+    ]
+    with progress("Checking runs and scores", len(folders)) as advance:
+        for entry in map(StoreEntry, folders):
+            if entry.sealed and (damage := entry.damage()):
+                if repair:
+                    entry.finished()  # sets it aside
+                yield damage
+            advance(1)
+
+
+def _checkpoints(store: Path, repair: bool) -> Iterator[str]:
+    for path in sorted(store.glob("runs/*/checkpoint.safetensors")):
+        from fakeline.pipeline.engine.weights import DamagedWeights, load_weights
+
+        try:
+            load_weights(path)
+        except DamagedWeights as error:
+            if repair:
+                path.unlink()
+            yield f"{error} Its run starts again."
+        except InputError as error:
+            if path.exists():  # or its run has just ended
+                yield str(error)
+
+
+def _outputs(home: Path, record: DvcLock, whole: set[Inode], repair: bool) -> Iterator[str]:
+    """DVC trusts its cache and a file's times, so `repair` deletes a damaged file in both places."""
+    hashes: dict[Inode, str] = {}
+
+    def spoiled(file: Path, md5: str) -> bool:
+        if not file.is_file() or (key := inode(file.stat())) in whole:
+            return False
+        if key not in hashes:
+            hashes[key] = md5_of(file)
+        damaged = hashes[key] != md5.removesuffix(FOLDER)
+        if damaged and repair:
+            file.unlink()
+        return damaged
+
+    files: dict[str, tuple[str, bool]] = {}
+    for output, md5, settled in _recorded(home, record):
+        if md5.endswith(FOLDER) and (spoiled(record.cached(md5), md5) or not record.cached(md5).exists()):
+            yield f"{output} cannot be checked: DVC's list of its files is missing or damaged."
+        else:
+            files |= {path: (each, settled) for path, each in record.files(output, md5).items()}
+    with progress("Checking outputs", len(files)) as advance:
+        for path, (md5, settled) in files.items():
+            in_cache = spoiled(record.cached(md5), md5)
+            if settled and spoiled(home / path, md5):
+                yield f"{path} is not as its stage wrote it."
+            elif in_cache:
+                yield f"DVC's copy of {path} is damaged: {record.cached(md5)}."
+            elif settled and not (home / path).is_file():
+                yield f"{path} is missing."
+            advance(1)
+    # DVC would put these in the place of work that is made again and comes out as it first did.
+    aside = {
+        inode(file.stat()) for folder in set_aside(home / "cache" / "store") for file in folder.iterdir()
+    }
+    for cached in record.objects.glob("*/*") if aside - hashes.keys() else []:
+        if inode(cached.stat()) in aside - hashes.keys() and spoiled(
+            cached, cached.parent.name + cached.name
+        ):
+            yield f"DVC's copy of an earlier output is damaged: {cached}."
+
+
+def _recorded(home: Path, record: DvcLock) -> Iterator[tuple[str, str, bool]]:
+    """Each output's path and hash, and whether it should be there: a stage with new inputs runs anyway."""
+    hashes = recorded_hashes(record, home)
+    for stage in record.stages:
+        inputs = record.inputs(stage).items()
+        settled = stage not in ALWAYS_REMADE and all(hashes.get(path) == md5 for path, md5 in inputs)
+        yield from ((path, md5, settled) for path, md5 in record.outputs(stage).items() if path not in IN_GIT)

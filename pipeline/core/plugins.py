@@ -1,0 +1,112 @@
+"""Loading a workspace's plug-ins. One is imported only when the settings or a command name it."""
+
+import ast
+import os
+import sys
+import traceback
+from dataclasses import fields
+from importlib import import_module, invalidate_caches
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+from .errors import InputError, first_line
+from .home import find_workspace
+
+Declaration = TypeVar("Declaration")
+FOLDER = "plugins"
+
+
+def plugin_names() -> list[str]:
+    return list(_plugin_paths(find_workspace()))
+
+
+def plugin_entry(name: str) -> str:
+    """The plug-in's file or folder, such as "plugins/residual.py". Empty if there is none."""
+    if path := _plugin_paths(find_workspace()).get(name.lower()):
+        return f"{FOLDER}/{path.name}"
+    # An experiment must not fall back on a built-in of the same name because its copy lacks the file.
+    if "DVC_ROOT" in os.environ and (path := _plugin_paths(Path(os.environ["DVC_ROOT"])).get(name.lower())):
+        raise InputError(f"{FOLDER}/{path.name} is missing from this experiment.")
+    return ""
+
+
+def load_plugin(name: str, kind: type[Declaration], *other_kinds: type) -> Declaration | None:
+    """What the plug-in `name` declares of this kind, such as its METHOD. None if there is no such file."""
+    if not (entry := plugin_entry(name)):
+        return None
+    variable = kind.__name__.upper()
+    declaration: Any = getattr(_import(entry), variable, None)
+    if not isinstance(declaration, (kind, *other_kinds)):
+        raise InputError(
+            f"{entry} is named as a {variable.lower()}, so it needs the line "
+            f"`{variable} = fakeline.{kind.__name__}(...)`. If it is something else, rename the file."
+        )
+    return declaration
+
+
+def _plugin_paths(workspace: Path | None) -> dict[str, Path]:
+    found = [*workspace.glob(f"{FOLDER}/[!_.]*.py"), *workspace.glob(f"{FOLDER}/*/")] if workspace else []
+    return {path.stem.lower(): path for path in found if path.is_file() or (path / "__init__.py").is_file()}
+
+
+def _import(entry: str) -> ModuleType:
+    workspace = find_workspace()
+    assert workspace
+    name, path = f"{FOLDER}.{Path(entry).stem}", workspace / entry
+    file = path / "__init__.py" if path.is_dir() else path
+    if name not in sys.modules:
+        _execute(name, workspace, entry)
+        if unused := _unused_hooks(sys.modules[name], file):
+            del sys.modules[name]
+            raise InputError(f"{entry} {unused}")
+    module = sys.modules[name]
+    if not file.samefile(module.__file__ or "."):
+        raise InputError(f"{entry} cannot be loaded: this program has imported {module.__file__} as {name}.")
+    return module
+
+
+def _execute(name: str, workspace: Path, entry: str) -> None:
+    if str(workspace) not in sys.path:
+        sys.path.append(str(workspace))
+    invalidate_caches()
+    # Python would reuse cached bytecode after an edit within the same second that keeps the file's size.
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        import_module(name)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if Path(frame.filename).is_relative_to(workspace / FOLDER)]
+        place = f"{Path(own[-1].filename).relative_to(workspace)}, line {own[-1].lineno}" if own else entry
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        raise InputError(f"{place}: {kind}{first_line(error)}") from error
+    finally:
+        sys.dont_write_bytecode = before
+
+
+def _unused_hooks(module: ModuleType, file: Path) -> str:
+    """Names something that the file defines under a hook's name and never uses. Empty if there is none."""
+    tree = ast.parse(file.read_bytes())
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute)]
+    used = {getattr(node, "id", None) or node.attr for node in names if isinstance(node.ctx, ast.Load)}  # type: ignore[union-attr]
+    defined = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
+    # A network's `loss` is checked when it is built, since a box detector must have one.
+    members = (member for node in tree.body if isinstance(node, ast.ClassDef) for member in node.body)
+    defined += [member.name for member in members if isinstance(member, ast.FunctionDef) and member.name != "loss"]
+    defined += [
+        target.id
+        for node in tree.body
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    ]
+    for variable, declaration in vars(module).items():
+        if variable == type(declaration).__name__.upper() and hasattr(declaration, "__dataclass_fields__"):
+            hooks = {field.name for field in fields(declaration)}
+            for name in defined:
+                if name.lower() in hooks and name not in used:
+                    return (
+                        f"defines `{name}`, which would be ignored. "
+                        f"Give it to {variable} as `{name.lower()}={name}`, or remove it."
+                    )
+    return ""

@@ -1,0 +1,25 @@
+"""The base class and field types of the sections of params.yaml."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+
+def any_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(any_case)
+Share = Annotated[float, Field(ge=0, lt=1)]
+FrameCount = Annotated[int, Field(ge=1, le=1_000_000)]  # the most frames that one video may have
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Blocks = Annotated[int, Field(ge=1, le=128)]
+Channels = Annotated[int, Field(ge=1, le=8192)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    def given(self) -> dict[str, Any]:
+        """The settings that are not empty."""
+        return self.model_dump(exclude_none=True)

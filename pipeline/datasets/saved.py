@@ -1,0 +1,77 @@
+"""The last catalog of each dataset's folder, which the store keeps.
+
+It shows which videos have gone since, and stands in for a dataset that is not on this machine.
+"""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from ..core.files import digest, read_json, write_json
+from ..core.memo import Memo
+from .layout import base_folder
+from .catalog import Catalog
+
+ABOUT = "about.json"  # written last
+
+
+@dataclass(frozen=True)
+class SavedCatalog:
+    folder: Path
+
+    @classmethod
+    def of(cls, store: Path, name: str, root: str) -> Self:
+        """`root` is the dataset's setting, as it is written."""
+        return cls(store / "catalogs" / name / digest(root))
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """Empty if nothing is remembered.
+
+        `base` is the folder where the videos were seen. If that is empty, the user may do without them.
+        """
+        return read_json(self.folder / ABOUT) if (self.folder / ABOUT).exists() else {}
+
+    @property
+    def catalog(self) -> Catalog:
+        return Catalog.read(self.folder)
+
+    def keep(self, catalog: Catalog, about: dict[str, Any]) -> None:
+        catalog.write(self.folder)
+        write_json(self.folder / ABOUT, about)
+
+    def others(self) -> list[Self]:
+        """Those of the dataset's other real folders, the latest first."""
+        files = sorted(self.folder.parent.glob(f"*/{ABOUT}"), key=lambda file: -file.stat().st_mtime)
+        found = (type(self)(file.parent) for file in files if file.parent != self.folder)
+        return [each for each in found if not each.about["synthetic"]]
+
+    def gone(self, videos: pd.DataFrame, root: Path) -> list[str]:
+        """What it lists that these `videos` lack, unless that was renamed or is plainly the user's choice."""
+        before, now = _files(self.catalog.videos), _files(videos)
+        renamed = now["hash"][~now.index.isin(before.index)]
+        lacking = before[~before.index.isin(now.index) & ~before["hash"].isin(renamed)]
+        base, listed = base_folder(root).absolute(), set(videos["path"])
+        old = Path(self.about["base"] or base)
+
+        def chosen(path: str) -> bool:
+            taken_off_the_list = root.is_file() and path not in listed and os.access(base / path, os.R_OK)
+            return taken_off_the_list or (old != base and os.access(old / path, os.R_OK))  # or not copied
+
+        return [f"{path} {member}".rstrip() for path, member in lacking.index if not chosen(path)]
+
+    def contents(self) -> dict[str, tuple[str, int]]:
+        """The hash and bytes of every video that it has ever listed, by id."""
+        known, videos = Memo(self.folder / "contents.jsonl"), self.catalog.videos.itertuples()
+        known.update({video.id: [video.hash, video.bytes] for video in videos if video.hash})
+        return {key: (sha256, size) for key, (sha256, size) in known.values.items()}
+
+
+def _files(videos: pd.DataFrame) -> pd.DataFrame:
+    """The `hash` of each video and mask that could be read, by path and member."""
+    masks = pd.DataFrame({"path": videos["mask"], "member": "", "hash": videos["mask_hash"]})
+    files = pd.concat([videos.loc[videos["bytes"] > 0, masks.columns], masks[masks["hash"] != ""]])
+    return files.drop_duplicates(["path", "member"]).set_index(["path", "member"])

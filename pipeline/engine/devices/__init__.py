@@ -1,0 +1,1 @@
+"""Choosing devices, sharing them between runs, and making a network fast on them."""

@@ -1,0 +1,1 @@
+"""Planned runs: finding them in the store, training them and scoring them."""

@@ -1,1 +1,0 @@
-"""From a network to scores and detections, and from those to metrics."""

@@ -1,0 +1,1 @@
+"""Metrics of scores and detections, with their bootstrap intervals."""

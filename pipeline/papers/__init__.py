@@ -1,1 +1,0 @@
-"""Every table and figure, as a declaration of runs, test sets and metrics."""

@@ -1,0 +1,184 @@
+"""The chosen tables and figures, resolved to runs and test sets."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from ..datasets import TITLES
+from ..core.errors import InputError
+from ..protocols.tables import FFPP_METHODS, CellSpec, TableOrFigure, Figure, TableContext, Table, is_score_file
+from ..protocols.registry import declare_all
+from . import layout
+from .layout import Cell, Row, ScoreRef
+from ..engine.runs.specs import SampleSpec
+from .departures import departures
+from .runs import RunPlanner, model_of
+from ..core.section import suggest
+
+TIMED = ("latency_ms", "seconds", "gflops", "deployed_gflops")
+UNTESTED = ("", "parameters", *TIMED)  # metrics that need no test set
+
+
+@dataclass
+class TablePlanner:
+    """Resolving an exhibit adds what it needs to `planner`."""
+
+    planner: RunPlanner
+    tables: dict[str, layout.TableLayout] = field(default_factory=dict)
+    figures: dict[str, layout.FigureLayout] = field(default_factory=dict)
+    headline: dict[str, str] = field(default_factory=dict)
+    plain_runs: list[CellSpec] = field(default_factory=list)  # asked for with no options of their own
+
+    @cached_property
+    def context(self) -> TableContext:
+        workspace = self.planner.workspace
+        compare = {name: self.planner.networks.finds_boxes(name) for name in workspace.settings.compare}
+        return replace(workspace.context, compare=compare)
+
+    def resolve(self) -> None:
+        declared, wanted = declare_all(self.context), self.planner.workspace.settings.tables
+        for name in set(wanted) - {"all", *declared}:
+            raise InputError(f"params.yaml: tables names {name}. {suggest(name, ['all', *declared])}")
+        for name, item in declared.items():
+            if "all" in wanted or name in wanted:
+                if isinstance(item, Table):
+                    self.tables[name] = self._table(item)
+                else:
+                    self.figures[name] = self._figure(item)
+        for spec in list(self.plain_runs):
+            self._add_headline(spec)
+
+    def _table(self, table: Table) -> layout.TableLayout:
+        rows = [(label, CellSpec(printed_method=label) | spec) for label, spec in table.rows]
+        for spec in table.open_rows:
+            self._add_headline(table.every | spec)
+        for name, finds_boxes in self.context.compare.items():
+            fits = table.open_rows and finds_boxes == (table.every["protocol"] == "yolov9_arc")
+            if fits and all(model_of(table.every | spec) != name for _, spec in rows):
+                open_rows = table.open_rows[:1] if is_score_file(name) else table.open_rows
+                rows += [(name, spec | CellSpec(model=name)) for spec in open_rows]
+        specs = [[table.every | row | column for column in table.columns.values()] for _, row in rows]
+        quoting = table.paper and not self.context.own
+        return layout.TableLayout(
+            title=_title(table, "Table"),
+            paper=table.paper,
+            number=table.number,
+            corner=table.corner,
+            changed=departures(self.planner, [spec for row in specs for spec in row]),
+            columns=list(table.columns),
+            printed=[spec.get("printed") if quoting else None for spec in table.columns.values()],
+            rows=[
+                Row(
+                    label=self._label(label, table.every | row),
+                    trained_on=self._trained_on(cells),
+                    cells=[self._cell(spec, bool(quoting)) for spec in cells],
+                )
+                for (label, row), cells in zip(rows, specs, strict=True)
+            ],
+            notes=[*table.notes, *self._on_methods(specs)],
+        )
+
+    def _figure(self, figure: Figure) -> layout.FigureLayout:
+        samples = {label: self._sample(split, spec) for label, (split, spec) in figure.samples.items()}
+        runs = {label: self._cell(spec) for label, spec in figure.runs.items()}
+        needs = self._absent(name for sample in samples.values() for name in sample.rules)
+        return layout.FigureLayout(
+            title=_title(figure, "Figure"),
+            paper=figure.paper,
+            changed=departures(
+                self.planner, [*figure.runs.values(), *(a for _, a in figure.samples.values())]
+            ),
+            runs=runs,
+            samples={} if needs else samples,
+            needs=needs or self._absent(name for cell in runs.values() for name in cell.needs),
+        )
+
+    def _sample(self, split: str, spec: CellSpec) -> SampleSpec:
+        if split != "test":
+            return self.planner.sampler.training(spec, split, self.planner.workspace.settings.seed)
+        [test] = self.planner.sampler.tests(spec).values()
+        return test.sample
+
+    def _cell(self, spec: CellSpec, quoting: bool = False) -> Cell:
+        cell = Cell(
+            metric=spec.get("metric", ""), percent=spec.get("percent", False), probe=spec.get("probe", "")
+        )
+        if quoting and "printed" in spec and spec.get("printed_method"):
+            cell.printed = (spec["printed_method"], spec.get("printed_train", ""), *spec["printed"])
+        outside = is_score_file(model_of(spec))
+        trained = [] if outside else self.context.training_data(spec["protocol"])
+        tested = self.planner.sampler.tested_datasets(spec)
+        cell.needs = self._absent([*trained, *tested])
+        if spec.get("frames") in ("shared", "few") and trained and "against" not in spec:
+            cell.domain = "in-domain" if tested[0] in trained else "cross-dataset"
+        if not cell.needs:
+            cell.repeats = self._sources(spec)
+            cell.against = [self._sources(spec | other)[0][0] for other in spec.get("against", [])]
+        return cell
+
+    def _sources(self, spec: CellSpec) -> list[list[ScoreRef]]:
+        metric, repeats = spec.get("metric", ""), []
+        tests = self.planner.sampler.tests(spec)
+        if model_of(spec) == spec["protocol"] and "options" not in spec:
+            self.plain_runs.append(spec)
+        for evaluation in self.planner.runs(spec):
+            run = evaluation.run
+            evaluation.timed |= metric in TIMED
+            if "probe" in spec:
+                [test] = tests.values()
+                evaluation.probes[spec["probe"]] = run.train if spec["probe"] == "augmented" else test.sample
+            if metric in UNTESTED:
+                repeats.append([ScoreRef(run.name)])
+                continue
+            evaluation.tests |= tests
+            repeats += [
+                [ScoreRef(run.name, name, method) for method in spec.get("methods", [""])] for name in tests
+            ]
+        return repeats
+
+    def _add_headline(self, spec: CellSpec) -> None:
+        """The run that params.yaml describes is always trained, and tested on the data that it knows."""
+        if spec["protocol"] not in self.headline:
+            variant, method = spec.get("train_variant", "hq"), spec.get("train_method", "")
+            trained = CellSpec(protocol=spec["protocol"], train_variant=variant, train_method=method)
+            cell = self._cell(trained | CellSpec(metric="auc", variant=variant))
+            if cell.repeats:
+                self.headline[spec["protocol"]] = cell.sources[0].run
+
+    def _on_methods(self, specs: list[list[CellSpec]]) -> list[str]:
+        by_method = any(spec.get("methods") for row in specs for spec in row)
+        if self.context.own and by_method and len(self.context.methods) == len(FFPP_METHODS):
+            return [f"Only the commonest methods are shown, at most {len(FFPP_METHODS)}."]
+        return []
+
+    def _absent(self, datasets: Iterable[str]) -> list[str]:
+        return [name for name in dict.fromkeys(datasets) if name not in self.context.datasets]
+
+    def _label(self, label: str, spec: CellSpec) -> str:
+        """A row says how params.yaml has changed its network."""
+        if is_score_file(label):
+            twins = [name for name in self.context.compare if Path(name).name == Path(label).name]
+            return label if len(twins) > 1 else Path(label).name
+        if "protocol" not in spec or "against" in spec:
+            return label
+        changes = self.planner.networks.changes(model_of(spec))
+        shown = [
+            f"{key}={changes[key]}" for key in changes if key not in ("pretrained", *spec.get("options", {}))
+        ]
+        return f"{label} ({', '.join(shown)})" if shown else label
+
+    def _trained_on(self, specs: list[CellSpec]) -> str:
+        if len({spec["protocol"] for spec in specs}) > 1:
+            return ""
+        if is_score_file(model_of(specs[0])):
+            return "unknown: scores from outside code"
+        data = " + ".join(TITLES[name] for name in self.context.training_data(specs[0]["protocol"]))
+        qualities = " or ".join(dict.fromkeys(spec.get("train_variant", "hq").upper() for spec in specs))
+        method = specs[0].get("train_method", "")
+        short = {} if self.context.own else {name: title for title, name in FFPP_METHODS.items()}
+        return f"{data.replace(TITLES['ffpp'], 'FF++')} {qualities} {short.get(method, method)}".strip()
+
+
+def _title(item: TableOrFigure, kind: str) -> str:
+    return f"{item.paper}, {kind} {item.number}: {item.title}" if item.paper else item.title

@@ -1,0 +1,44 @@
+"""Proposing each video's frames from its packets, without decoding any."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from ..core.console import progress
+from ..core.memo import Memo
+from ..store.edits import call_and_check_code
+from ..store.first_keys import packets_code
+from ..video.selection import Selection
+from ..video.source import Source
+from ..core.workers import WorkerFailure, Pool
+
+
+def sources_of(videos: pd.DataFrame, root: Path) -> list[Source]:
+    return [Source(root / video.path, video.kind, video.member) for video in videos.itertuples()]
+
+
+def propose_frames(
+    videos: pd.DataFrame, root: Path, selection: Selection, store: Path, pool: Pool
+) -> pd.DataFrame:
+    """Add `packets`, the frames that each video seems to have, and `proposed`, those to be taken."""
+    packets = count_frames(videos["hash"].tolist(), sources_of(videos, root), store, pool)
+    return videos.assign(packets=packets, proposed=[selection.frames(count) for count in packets])
+
+
+def known_counts(store: Path) -> Memo:
+    return Memo(store / f"packets-{packets_code()}.jsonl")
+
+
+def count_frames(hashes: Sequence[str], sources: Sequence[Source], store: Path, pool: Pool) -> list[int]:
+    """The frames that each source seems to have, or 0. They are remembered in `store` by content."""
+    counts = known_counts(store)
+    pairs = zip(hashes, sources, strict=True)
+    new = list({content: source for content, source in pairs if content and content not in counts}.items())
+    with progress(f"Counting frames: {len(new):,} videos", len(new)) as advance:
+        for position, count in pool.run([partial(call_and_check_code, source.count) for _, source in new]):
+            if count and not isinstance(count, WorkerFailure):
+                counts[new[position][0]] = count
+            advance(1)
+    return [counts[content] if content in counts else 0 for content in hashes]  # noqa: SIM401

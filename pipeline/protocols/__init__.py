@@ -1,0 +1,1 @@
+"""One file for each paper or benchmark, with its data, sampling, recipes and tables."""

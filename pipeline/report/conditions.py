@@ -1,0 +1,53 @@
+"""What a reader must know before setting our numbers beside others."""
+
+from collections.abc import Iterable
+
+from ..datasets import TITLES
+from ..engine.runs.specs import SampleSpec
+from ..plan.layout import Cell
+from .results import Results
+
+REDUCTIONS = {"demo": " (miniature networks)", "quick": " (fewer frames and epochs)", "paper": ""}
+FULL_SIZES = {  # videos
+    "ffpp": {"train": 3600, "val": 700, "test": 700},
+    "celebdf": {"test": 518},
+    "wilddeepfake": {"test": 806},
+}
+
+
+def samples_behind(results: Results, cells: Iterable[Cell]) -> list[SampleSpec]:
+    sources = [source for cell in cells for source in cell.sources]
+    runs = [results.run(source.run) for source in sources if not results.outside(source.run)]
+    samples = [run.train for run in runs] + [results.sample(source) for source in sources if source.test]
+    return list({(sample.name, *sample.rules): sample for sample in samples}.values())
+
+
+def describe_conditions(results: Results, samples: list[SampleSpec], changed: list[str]) -> str:
+    layout = results.layout
+    if not samples:
+        return "Nothing measured: no dataset that this needs is set."
+    used = {(name, rule.variant, rule.split) for sample in samples for name, rule in sample.rules.items()}
+    caveats = {f"changed {', '.join(changed)}": None} if changed else {}
+    for name, variant, split in sorted(used):
+        videos = results.videos[name]
+        videos = videos[
+            (videos["variant"] == variant) & (videos["split"] == split) & (videos["status"] != "missing")
+        ]
+        if videos["crf"].notna().any():
+            caveats["re-encoded videos"] = None
+        if not layout.synthetic and len(videos) < FULL_SIZES.get(name, {}).get(split, 0):
+            caveats[f"part of {TITLES[name]}"] = None
+    for sample in samples:
+        for name, rule in sample.rules.items():
+            if (
+                not (layout.synthetic or layout.own)
+                and rule.most
+                and results.drawn(sample, name) < sum(rule.most)
+            ):
+                caveats[f"too few frames of {TITLES[name]}"] = None
+    datasets = [TITLES[name] for name in layout.datasets if any(name == each for each, _, _ in used)]
+    data = "SYNTHETIC DATA" if layout.synthetic else " + ".join(datasets)
+    text = ", ".join([data, f"{layout.profile} profile{REDUCTIONS[layout.profile]}", *caveats])
+    if layout.own:
+        return f"{text}. Trained on own data."
+    return text + ("." if layout.profile == "paper" and not caveats else ": not comparable with the papers.")

@@ -1,0 +1,1 @@
+"""What the stages share: their plan, workers and devices."""

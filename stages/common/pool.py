@@ -1,0 +1,14 @@
+"""The workers that a preprocessing stage decodes with."""
+
+from fakeline.pipeline.core.workers import Pool
+
+from .stage import Stage
+
+
+def pool_of(stage: Stage) -> Pool:
+    workspace = stage.workspace
+    hardware = workspace.settings.hardware
+    shared = [workspace.store, workspace.roots[stage.item]]
+    finds_faces = stage.name in ("align", "degrade") and not hardware.scheduler
+    jobs = workspace.face_detector.workers(hardware.jobs) if finds_faces else workspace.jobs
+    return Pool(jobs, hardware.stall_seconds, scheduler=hardware.scheduler, shared=shared)

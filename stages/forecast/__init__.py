@@ -1,0 +1,1 @@
+"""What the next `dvc repro` will do, found by asking each stage for its `jobs`."""

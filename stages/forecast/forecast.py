@@ -1,0 +1,142 @@
+"""What params.yaml asks for, set against what the workspace holds. It changes no stage's output."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from fakeline.pipeline.datasets import base_folder
+from fakeline.pipeline.preprocess.crop import CropSettings
+from fakeline.pipeline.store.parquet import read_table
+from fakeline.pipeline.plan.networks import Registry
+from fakeline.pipeline.plan.stages import DATASET_STAGES, Plan, plan_stages
+from fakeline.pipeline.plan.workspace import Workspace
+from fakeline.pipeline.engine.runs.scoring import ScoringJob
+from fakeline.pipeline.engine.runs.training import TrainingJob
+from fakeline.pipeline.engine.runs.specs import EvaluationSpec, RunSpec, SampleSpec
+from fakeline.pipeline.sampling.rule import SamplingRule
+from fakeline.pipeline.core.workers import Pool
+from .crops import DryMaker, planned_videos, remembered_frames, typical_frames
+from .inventory import Inventory, take_inventory
+from fakeline.pipeline.store.dvc_lock import DvcLock
+from .samples import draw_ahead, expected_rows
+from .states import State, stage_states
+
+
+@dataclass(frozen=True)
+class Forecast:
+    workspace: Workspace
+    models: Registry
+    crop_settings: Callable[[Plan], CropSettings]  # from a plan of `align`
+    scratch: Path  # an empty folder
+
+    @property
+    def cache(self) -> Path:
+        return self.workspace.home / "cache"
+
+    @cached_property
+    def plans(self) -> dict[str, Plan | None]:
+        return plan_stages(self.workspace, self.models)
+
+    def plan(self, stage: str) -> Plan:
+        """Empty for a stage with nothing to do."""
+        return self.plans[stage] or {}
+
+    @cached_property
+    def inventories(self) -> dict[str, Inventory | None]:
+        return {name: take_inventory(self.workspace, name) for name in self.plan("catalog")["datasets"]}
+
+    @cached_property
+    def states(self) -> dict[str, State]:
+        relisted = [name for name in self.inventories if not self._is_catalogued(name)]
+        return stage_states(self.plans, DvcLock.read(self.workspace.home), self.workspace.home, relisted)
+
+    @cached_property
+    def videos(self) -> dict[str, pd.DataFrame]:
+        """Those that are planned, for each dataset that can be listed and is not finished."""
+        return {
+            name: self._videos(name, inventory)
+            for name, inventory in self.inventories.items()
+            if inventory and not self.is_sampled(name)
+        }
+
+    def is_sampled(self, dataset: str) -> bool:
+        return all(self.states[f"{stage}/{dataset}"] == State.DONE for stage in DATASET_STAGES)
+
+    def runs(self, detector: str) -> list[RunSpec]:
+        return [RunSpec.model_validate(run) for run in self.plan(f"train/{detector}").get("runs", [])]
+
+    def evaluations(self, detector: str) -> list[EvaluationSpec]:
+        return [EvaluationSpec.model_validate(e) for e in self.plan(f"evaluate/{detector}").get("runs", [])]
+
+    def training(self, run: RunSpec) -> TrainingJob | None:
+        """None while its rows, and so its key, are not known."""
+        if not self._drawn(run.train, run.val):
+            return None
+        return TrainingJob.locate(run, self._samples, self.workspace.store, build=lambda: None)
+
+    def scoring(self, wanted: EvaluationSpec) -> ScoringJob | None:
+        """None while its weights or its rows, and so its keys, are not known."""
+        run = wanted.run
+        trained = self.cache / "train" / run.stage / run.name
+        if self.states[f"train/{run.stage}"] != State.DONE:
+            if not ((training := self.training(run)) and training.entry.sealed):
+                return None
+            trained = training.entry.folder
+        if not self._drawn(
+            run.val, *(test.sample for test in wanted.tests.values()), *wanted.probes.values()
+        ):
+            return None
+        return ScoringJob.plan(wanted, self._samples, self.workspace.store, trained, self.models.create)
+
+    def rows(self, sample: SampleSpec) -> int | None:
+        """How many it has or may be expected to have. None if its datasets cannot be listed."""
+        count = 0
+        for name, rule in sample.rules.items():
+            if (file := self._file(name, sample)).exists():
+                count += len(read_table(file, "sample", ["label"]))
+            elif name in self.videos:
+                count += expected_rows(self.videos[name], rule, self.plan(f"align/{name}")["crops"]["scenes"])
+            else:
+                return None
+        return count
+
+    def _is_catalogued(self, name: str) -> bool:
+        inventory, file = self.inventories[name], self.cache / "catalog" / name / "videos.parquet"
+        if not inventory or inventory.unhashed or not file.exists():
+            return False
+        return read_table(file, "catalog").to_csv() == inventory.videos.to_csv()
+
+    def _videos(self, name: str, inventory: Inventory) -> pd.DataFrame:
+        workspace, plans = self.workspace, {stage: self.plan(f"{stage}/{name}") for stage in DATASET_STAGES}
+        with Pool(1, workspace.settings.hardware.stall_seconds) as pool:
+            root = base_folder(workspace.roots[name])
+            if workspace.sources[name].from_shards:
+                frames = remembered_frames(inventory.videos, workspace.store)
+            else:
+                frames = inventory.assumed_frames or typical_frames(inventory.videos, root, pool)
+            maker = DryMaker(name, workspace.store, self.scratch, pool)
+            return planned_videos(maker, plans, inventory.videos, self.crop_settings(plans["align"]), frames)
+
+    @cached_property
+    def _samples(self) -> Path:
+        """Stands in for `cache`, with those samples of the plan that are known."""
+        for name in self.inventories:
+            out = self.scratch / "resample" / name
+            out.parent.mkdir(exist_ok=True)
+            if self.states[f"resample/{name}"] == State.DONE:
+                out.symlink_to(self.cache / "resample" / name)
+            elif name in self.videos:
+                rules = {
+                    k: SamplingRule(**rule) for k, rule in self.plan(f"resample/{name}").get("samples", {}).items()
+                }
+                draw_ahead(self.cache / "shard" / name, self.videos[name], rules, out)
+        return self.scratch
+
+    def _file(self, dataset: str, sample: SampleSpec) -> Path:
+        return self._samples / "resample" / dataset / f"{sample.name}.parquet"
+
+    def _drawn(self, *samples: SampleSpec) -> bool:
+        return all(self._file(name, sample).exists() for sample in samples for name in sample.rules)

@@ -1,0 +1,69 @@
+"""How fast work goes: as measured in this store's runs, or else as stated."""
+
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.files import read_json
+from fakeline.pipeline.protocols.profiles import PROFILES
+from fakeline.pipeline.engine.weights_header import read_about
+from fakeline.pipeline.engine.runs.specs import RunSpec
+
+# Seconds of one core, as docs/datasets.md scales the extraction benchmark.
+DECODED_SECONDS, CHOSEN_SECONDS = 0.003, 0.015
+SCORING_SPEEDUP = 3  # over training; docs/benchmarks.md has 3.1 to 3.7 for the miniatures
+
+
+class Rate(NamedTuple):
+    images_per_second: float  # in training
+    source: str  # ends the sentence "Training is reckoned at ..."
+
+
+ON_H200 = "the rates of prototypes on one H200, which were not measured with this code"
+ON_CPU = "the miniatures' rates on one core in docs/benchmarks.md"
+FULL_SIZE = {"famdnet": 347, "fmsi": 2943, "spectranet": 1038}
+MINIATURE = {"famdnet": 198, "fmsi": 485, "yolov9_arc": 60, "spectranet": 579}
+PARAMETERS = {"famdnet": 18e6, "fmsi": 124e6, "yolov9_arc": 31e6, "spectranet": 41e6}
+MINIATURE_PARAMETERS = 0.3e6
+
+
+class Rates:
+    def __init__(self, store: Path) -> None:
+        self.records: dict[tuple, list[dict[str, Any]]] = {}  # oldest first
+        for file in sorted(store.glob("runs/*/run.json"), key=lambda file: file.stat().st_mtime):
+            if about := about_weights(file.with_name("weights.safetensors")):
+                with suppress(ValueError):  # `verify` names damage
+                    record = read_json(file)
+                    self.records.setdefault(_kind(about), []).append(record)
+
+    def rate(self, run: RunSpec) -> Rate | None:
+        if records := self.records.get(_kind(run.identity())):
+            device = records[-1]["device"]
+            speeds = [r["images"] / max(r["seconds"], 0.1) for r in records if r["device"] == device]
+            return Rate(median(speeds), f"the rates measured in this store's finished runs, on {device}")
+        stated, source = (MINIATURE, ON_CPU) if PROFILES[run.profile].miniature else (FULL_SIZE, ON_H200)
+        return Rate(stated[run.model], source) if run.model in stated else None
+
+    def weight_bytes(self, run: RunSpec) -> int:
+        """Of the best weights and the snapshots. An unknown network is taken for its protocol's own."""
+        stated = MINIATURE_PARAMETERS if PROFILES[run.profile].miniature else PARAMETERS[run.protocol]
+        records = self.records.get(_kind(run.identity()))
+        return int(
+            4 * (records[-1]["parameters"] if records else stated) * (1 + len(run.recipe.snapshot_shares))
+        )
+
+
+def about_weights(path: Path) -> dict[str, Any]:
+    """What was saved with weights or a checkpoint, read without torch. Empty if it cannot be read."""
+    try:
+        return read_about(path)
+    except (OSError, InputError):
+        return {}
+
+
+def _kind(about: dict[str, Any]) -> tuple:
+    """Networks of one kind are taken to train equally fast."""
+    options = about.get("options", {})
+    return about.get("model"), *(options.get(name) for name in ("backbone", "input_size", "width", "depth"))

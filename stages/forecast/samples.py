@@ -1,0 +1,51 @@
+"""The rows that a plan will draw: exactly where the shards are there already, and else about how many."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fakeline.pipeline.store.parquet import read_table, write_table
+from fakeline.pipeline.sampling.draw import INDEX_COLUMNS, draw_sample
+from fakeline.pipeline.sampling.rule import SamplingRule
+
+DECIDING = ["id", "key", "label", "method", "group", "mask"]  # of a video, for the rows that it gives
+
+
+def draw_ahead(shards: Path, planned: pd.DataFrame, rules: Mapping[str, SamplingRule], out: Path) -> None:
+    """Write each sample whose videos the shard folder holds just as they are `planned`."""
+    if not (shards / "dataset.json").exists():
+        return
+    videos = read_table(shards / "videos.parquet", "videos")
+    held, wanted = _by_part(videos[videos["path"] != ""]), _by_part(planned)
+    pending = _by_part(
+        planned[planned["todo"] & planned["key"].isin(videos["key"][videos["status"] != "ok"])]
+    )
+    settled = {part for part in wanted if held.get(part) == wanted[part] and part not in pending}
+    ready = {
+        name: rule
+        for name, rule in rules.items()
+        if (rule.variant, rule.split) in settled and (not rule.apart_from_test or ("hq", "test") in settled)
+    }
+    if ready:
+        index = read_table(shards / "index.parquet", "index", INDEX_COLUMNS)
+        for name, rule in ready.items():
+            write_table(out / f"{name}.parquet", "sample", draw_sample(index, videos, rule))
+
+
+def _by_part(videos: pd.DataFrame) -> dict[object, set[tuple]]:
+    parts = videos.groupby(["variant", "split"])[DECIDING]
+    return {part: set(rows.itertuples(index=False, name=None)) for part, rows in parts}
+
+
+def expected_rows(planned: pd.DataFrame, rule: SamplingRule, scenes: int) -> int:
+    """If every chosen frame shows one face. `scenes` are the whole frames kept of a video."""
+    videos = planned[(planned["variant"] == rule.variant) & (planned["split"] == rule.split)]
+    if rule.method:
+        videos = videos[(videos["label"] == 0) | (videos["method"] == rule.method)]
+    each = np.minimum(videos["chosen"], np.ceil(videos["frames"] / rule.every))
+    each = each.clip(upper=rule.frames_per_video).clip(upper=scenes if rule.scenes else None)
+    classes = np.bincount(videos["label"], each, minlength=2)
+    classes = np.minimum(classes, rule.most or classes)
+    return int({"no": classes.sum(), "repeat": 2 * classes.max(), "trim": 2 * classes.min()}[rule.balance])

@@ -1,0 +1,59 @@
+"""Which stages the next `dvc repro` runs."""
+
+from collections.abc import Collection, Mapping
+from enum import StrEnum
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fakeline.pipeline.core.files import write_json
+from fakeline.pipeline.plan.stages import Plan
+from fakeline.pipeline.store.dvc_lock import DvcLock, md5_of
+
+
+class State(StrEnum):
+    DONE = "done"
+    NEW = "not run yet"
+    CHANGED = "reruns"  # its plan, an input or its output is not what DVC recorded
+    AFTER = "may rerun"  # if an earlier stage gives another output
+
+
+def stage_states(
+    plans: Mapping[str, Plan | None], record: DvcLock, home: Path, relisted: Collection[str]
+) -> dict[str, State]:
+    """`plans` are in the order of the stages. `relisted` are the datasets whose catalog will change."""
+    hashes = recorded_hashes(record, home) | _plan_hashes(plans)
+    states: dict[str, State] = {}
+    for name, plan in plans.items():
+        inputs, outputs = record.inputs(name), record.outputs(name)
+        if plan is None:  # whatever its other inputs are, it gives the same output
+            inputs = {path: md5 for path, md5 in inputs.items() if path.startswith("cache/plan/")}
+        if not outputs:
+            states[name] = State.NEW
+        elif (
+            any(hashes.get(path) != md5 for path, md5 in inputs.items())
+            or any(f"cache/catalog/{dataset}" in inputs for dataset in relisted)
+            or not all((home / path).exists() for path in outputs)
+            or (name == "catalog" and relisted)
+        ):
+            states[name] = State.CHANGED
+        elif any(states.get(path.removeprefix("cache/"), State.DONE) != State.DONE for path in inputs):
+            states[name] = State.AFTER
+        else:
+            states[name] = State.DONE
+    return states
+
+
+def recorded_hashes(record: DvcLock, home: Path) -> dict[str, str]:
+    """Of all that stages depend on, by path. DVC records no hash for a part of an output."""
+    parts = [*home.glob("cache/plan/**/*.json"), *home.glob("cache/catalog/*")]
+    outputs = {path: md5 for stage in record.stages for path, md5 in record.outputs(stage).items()}
+    return outputs | {part.relative_to(home).as_posix(): md5_of(part) for part in parts}
+
+
+def _plan_hashes(plans: Mapping[str, Plan | None]) -> dict[str, str]:
+    hashes = {}
+    with TemporaryDirectory() as folder:
+        for name, plan in plans.items():
+            write_json(file := Path(folder, "plan.json"), plan)
+            hashes[f"cache/plan/{name}.json"] = md5_of(file)
+    return hashes

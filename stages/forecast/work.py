@@ -1,0 +1,136 @@
+"""The work that a stage has left, with its time and disk."""
+
+from dataclasses import dataclass, field
+
+from joblib import cpu_count
+
+from fakeline.pipeline.datasets import TITLES
+from fakeline.pipeline.protocols.tables import is_score_file
+from fakeline.pipeline.engine.runs.specs import RunSpec
+from .crops import SAMPLED
+from .forecast import Forecast
+from .rates import CHOSEN_SECONDS, DECODED_SECONDS, SCORING_SPEEDUP, Rate, Rates, about_weights
+from fakeline.pipeline.core.text import counted
+
+UNMADE = "The synthetic videos are not made yet, so nothing is estimated. `dvc repro catalog` makes them."
+
+
+@dataclass
+class WorkLeft:
+    what: str = ""
+    seconds: float = 0
+    bytes: int = 0
+    untimed: bool = False  # some of it has no estimate
+    notes: list[str] = field(default_factory=list)  # what the estimates rest on
+
+
+def work_left(forecast: Forecast, rates: Rates, stage: str) -> WorkLeft:
+    name, _, item = stage.partition("/")
+    if name == "catalog":
+        return _hashing(forecast)
+    if name in ("align", "degrade"):
+        return _cropping(forecast, item, high_quality=name == "align")
+    if name == "train":
+        return _training(forecast, rates, item)
+    return _scoring(forecast, rates, item) if name == "evaluate" else WorkLeft()
+
+
+def _hashing(forecast: Forecast) -> WorkLeft:
+    found = {name: inventory for name, inventory in forecast.inventories.items() if inventory}
+    if len(found) < len(forecast.inventories):
+        return WorkLeft("make the synthetic videos", untimed=True, notes=[UNMADE])
+    notes = [
+        f"{TITLES[name]} is taken at its published size until `catalog` has read its archives."
+        for name, inventory in found.items()
+        if inventory.assumed_frames
+    ]
+    if unhashed := sum(inventory.unhashed for inventory in found.values()):
+        notes.append(
+            "Files that are not hashed yet count as new, even if they were only moved. Hashing is not timed."
+        )
+    return WorkLeft(f"hash {counted(unhashed, 'video')}" if unhashed else "", notes=notes)
+
+
+def _cropping(forecast: Forecast, dataset: str, high_quality: bool) -> WorkLeft:
+    if dataset not in forecast.videos:
+        return WorkLeft(untimed=True)
+    videos = forecast.videos[dataset]
+    videos = videos[((videos["variant"] == "hq") == high_quality) & (videos["bytes"] > 0)]
+    todo = videos[videos["todo"]]
+    work = WorkLeft(f"crop {len(todo):,} of {counted(len(videos), 'video')}", bytes=int(todo["expected"].sum()))
+    if len(todo):
+        cores = forecast.workspace.settings.hardware.jobs or cpu_count()
+        work.seconds = (
+            DECODED_SECONDS * todo["decoded"].sum() + CHOSEN_SECONDS * todo["chosen"].sum()
+        ) / cores
+        work.notes.append(
+            f"Cropping is reckoned at the stated rates of docs/datasets.md, for RetinaFace, on "
+            f"{counted(cores, 'core')}, with one face a frame and the mean length of {SAMPLED} videos."
+        )
+    if encoded := int((todo["crf"].notna() & (todo["decoded"] > 0)).sum()):
+        work.what += f", re-encoding {encoded:,}"
+        work.untimed = True
+        work.notes.append("Re-encoding has no stated rate, and takes far longer than cropping.")
+    return work
+
+
+def _training(forecast: Forecast, rates: Rates, detector: str) -> WorkLeft:
+    work, runs, todo, begun, unsure = WorkLeft(), forecast.runs(detector), 0, 0, False
+    for run in runs:
+        training = forecast.training(run)
+        if training and (training.skip_reason or training.entry.sealed):
+            continue
+        todo += 1
+        unsure |= training is None
+        work.bytes += rates.weight_bytes(run)
+        rows, recipe = forecast.rows(run.train), run.recipe
+        position = about_weights(training.entry.folder / "checkpoint.safetensors") if training else {}
+        if rows is None:
+            work.untimed = True
+            continue
+        rate, done = rates.rate(run), position.get("step", 0) * recipe.images_per_step
+        if done:
+            begun += 1
+            rate = Rate(done / position["seconds"], "a begun run's own pace")
+        _add(work, run, rate, recipe.epochs * recipe.steps_per_epoch(rows) * recipe.images_per_step - done)
+    work.what = f"train {'up to ' * unsure}{todo} of {counted(len(runs), 'run')}" + f", {begun} begun" * bool(
+        begun
+    )
+    if unsure:
+        work.notes.append(
+            '"Up to": whether the store holds a run or its scores is known once its crops are in shards.'
+        )
+    return work
+
+
+def _scoring(forecast: Forecast, rates: Rates, detector: str) -> WorkLeft:
+    work, todo, unsure = WorkLeft(), 0, False
+    evaluations = [e for e in forecast.evaluations(detector) if not is_score_file(e.run.model)]
+    for wanted in evaluations:
+        training, scoring = forecast.training(wanted.run), forecast.scoring(wanted)
+        if training and training.skip_reason:
+            continue
+        counts: list[int | None]
+        if scoring:
+            counts = [task.rows for task in scoring.tasks.values() if not task.entry.sealed]
+        else:
+            unsure |= training is None or training.entry.sealed
+            counts = [forecast.rows(s) for s in (wanted.run.val, *(t.sample for t in wanted.tests.values()))]
+        todo += bool(counts)
+        if None in counts:
+            work.untimed = True
+        elif counts:
+            _add(work, wanted.run, rates.rate(wanted.run), sum(filter(None, counts)) / SCORING_SPEEDUP)
+    work.what = f"score {'up to ' * unsure}{todo} of {counted(len(evaluations), 'run')}"
+    if work.seconds:
+        work.notes.append(f"Scoring is taken to be {SCORING_SPEEDUP} times as fast as training.")
+    return work
+
+
+def _add(work: WorkLeft, run: RunSpec, rate: Rate | None, images: float) -> None:
+    if rate:
+        work.seconds += images / rate.images_per_second
+        work.notes.append(f"Training is reckoned one run at a time, at {rate.source}.")
+    else:
+        work.untimed = True
+        work.notes.append("Box detectors and other networks with no stated rate get a time once one has run.")

@@ -1,0 +1,86 @@
+"""Whole training and scoring steps of every network, on fake CUDA tensors."""
+
+import pytest
+import torch
+from torch.utils._pytree import tree_leaves
+
+from fakeline import models
+from fakeline.pipeline.preprocess.degradations.batched import to_floats
+from fakeline.pipeline.engine.inference.predictor import Predictor, finds_boxes
+from fakeline.pipeline.plan import recipes
+from fakeline.pipeline.engine.devices.hardware import Hardware
+from fakeline.pipeline.engine.training.learner import Learner
+from fakeline.pipeline.engine.devices.runtime import Runtime
+from tests.engine.fake_cuda import DEVICE, LeftTheDevice, StaysOnDevice, fake_cuda, moved
+from tests.engine.support import Tiny
+
+pytestmark = [
+    pytest.mark.skipif(not torch.backends.cuda.is_built(), reason="needs a CUDA build of torch"),
+    pytest.mark.filterwarnings("ignore:Accessing the data pointer of FakeTensor"),
+]
+
+AMPERE, TURING = (8, 0), (7, 5)
+EVERY_AUGMENTATION = {"accumulate": 1, "exposure": 1, "downscale": 2, "noise": 1, "shift": 0.1}
+VARIANTS = [
+    *((name, {}) for name in (*models.names(), "test_efficientnet")),
+    ("famdnet", {"fusion": False, "drop_path": 0.2}),
+    ("fmsi", {"hfc": False}),
+    ("spectranet", {"fourier": True}),
+]
+
+
+def take_steps(network, protocol, capability=AMPERE):
+    """Returns the precision."""
+    recipe = recipes.recipe(protocol, "paper").model_copy(update=EVERY_AUGMENTATION)
+    count, side = recipe.batch_size, getattr(network, "input_size", 24)
+    with fake_cuda(capability):
+        runtime = Runtime(Hardware(), 0)
+        learner = Learner(moved(network), recipe, runtime)
+        images = torch.empty(count, side, side, 3, dtype=torch.uint8, device=DEVICE)
+        targets = torch.empty((count, 5) if finds_boxes(network) else count, device=DEVICE)
+        with StaysOnDevice() as seen:
+            learner.eager_step(images, targets)
+            scores = Predictor(learner.eval_model, runtime).eager(to_floats(images))
+    assert "convolution_backward" in seen.operations
+    assert all(parameter.grad is not None for parameter in network.parameters())
+    return runtime.precision, {tensor.dtype for tensor in tree_leaves(scores)}
+
+
+def protocol_of(name):
+    return "yolov9_arc" if models.view(name) == "scene" else name if name in recipes.PAPER else "famdnet"
+
+
+@pytest.mark.parametrize(("name", "options"), VARIANTS, ids=str)
+def test_a_miniature_stays_on_the_device_and_scores_in_float32(name, options):
+    network = models.create(name, **models.miniature(name) | options)
+    assert take_steps(network, protocol_of(name)) == ("bfloat16", {torch.float32})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", recipes.PAPER)
+def test_so_does_each_detector_at_full_size_in_float16(name):
+    with torch.device("meta"):
+        network = models.create(name)
+    assert take_steps(network, name, TURING) == ("float16", {torch.float32})
+
+
+HELD = torch.ones(3, 1, 1)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda x: x * HELD,
+        lambda x: x * torch.rand(3, 1, 1).to(x.device),
+        lambda x: x * torch.tensor([2.0], device=x.device),
+        lambda x: x / x.max().item(),
+        lambda x: x - x[x > 0].mean(),
+        lambda x: x + torch.arange(24),
+    ],
+)
+def test_a_planted_mistake_is_found(mistake):
+    take_steps(Tiny(), "famdnet")
+    network = Tiny()
+    network.register_forward_pre_hook(lambda _, inputs: mistake(inputs[0]))
+    with pytest.raises((LeftTheDevice, RuntimeError)):
+        take_steps(network, "famdnet")
