@@ -1,12 +1,8 @@
 # `plan` turns params.yaml into one small file per stage, with a hash of the code that the stage runs.
 # Each stage depends on its own file, so a change reruns only what it affects. See docs/pipeline.md.
-vars:
-  - per_dataset: [ffpp, celebdf, dfdc, wilddeepfake, own]
-  - per_detector: [famdnet, fmsi, yolov9_arc, spectranet, extra]
-
 stages:
   plan:
-    cmd: python -m stages.plan
+    cmd: python -m fakeline.stages.plan
     always_changed: true
     params:
       - params.yaml:
@@ -14,7 +10,7 @@ stages:
       - cache/plan
 
   catalog:
-    cmd: python -m stages.catalog
+    cmd: python -m fakeline.stages.catalog
     always_changed: true  # raw data is never a dependency: DVC would hash all of it
     deps:
       - cache/plan/catalog.json
@@ -22,111 +18,87 @@ stages:
       - cache/catalog
 
   frames:
-    foreach: ${per_dataset}
+    foreach: ${datasets}
     do:
-      cmd: python -m stages.frames ${item}
+      cmd: python -m fakeline.stages.frames ${key}
       deps:
-        - cache/plan/frames/${item}.json
-        - cache/catalog/${item}
+        - cache/plan/frames/${key}.json
+        - cache/catalog/${key}
       outs:
-        - cache/frames/${item}
+        - cache/frames/${key}
 
   align:
-    foreach: ${per_dataset}
+    foreach: ${datasets}
     do:
-      cmd: python -m stages.align ${item}
+      cmd: python -m fakeline.stages.align ${key}
       deps:
-        - cache/plan/align/${item}.json
-        - cache/frames/${item}
+        - cache/plan/align/${key}.json
+        - cache/frames/${key}
       outs:
-        - cache/align/${item}
+        - cache/align/${key}
 
   degrade:
-    foreach: ${per_dataset}
+    foreach: ${datasets}
     do:
-      cmd: python -m stages.degrade ${item}
+      cmd: python -m fakeline.stages.degrade ${key}
       deps:
-        - cache/plan/degrade/${item}.json
-        - cache/catalog/${item}
-        - cache/align/${item}
+        - cache/plan/degrade/${key}.json
+        - cache/catalog/${key}
+        - cache/align/${key}
       outs:
-        - cache/degrade/${item}
+        - cache/degrade/${key}
 
   shard:
-    foreach: ${per_dataset}
+    foreach: ${datasets}
     do:
-      cmd: python -m stages.shard ${item}
+      cmd: python -m fakeline.stages.shard ${key}
       deps:
-        - cache/plan/shard/${item}.json
-        - cache/catalog/${item}
-        - cache/align/${item}
-        - cache/degrade/${item}
+        - cache/plan/shard/${key}.json
+        - cache/catalog/${key}
+        - cache/align/${key}
+        - cache/degrade/${key}
       outs:
-        - cache/shard/${item}
+        - cache/shard/${key}
 
   resample:
-    foreach: ${per_dataset}
+    foreach: ${datasets}
     do:
-      cmd: python -m stages.resample ${item}
+      cmd: python -m fakeline.stages.resample ${key}
       deps:
-        - cache/plan/resample/${item}.json
-        - cache/shard/${item}
+        - cache/plan/resample/${key}.json
+        - cache/shard/${key}
       outs:
-        - cache/resample/${item}
+        - cache/resample/${key}
 
   train:
-    foreach: ${per_detector}
+    foreach: [famdnet, fmsi, yolov9_arc, spectranet, extra]
     do:
-      cmd: python -m stages.train ${item}
+      cmd: python -m fakeline.stages.train ${item}
       deps:
         - cache/plan/train/${item}.json
-        - cache/resample/ffpp
-        - cache/resample/celebdf
-        - cache/resample/dfdc
-        - cache/resample/wilddeepfake
-        - cache/resample/own
+        - cache/resample
       outs:
         - cache/train/${item}
 
   evaluate:
-    foreach: ${per_detector}
+    foreach: [famdnet, fmsi, yolov9_arc, spectranet, extra]
     do:
-      cmd: python -m stages.evaluate ${item}
+      cmd: python -m fakeline.stages.evaluate ${item}
       deps:
         - cache/plan/evaluate/${item}.json
-        - cache/resample/ffpp
-        - cache/resample/celebdf
-        - cache/resample/dfdc
-        - cache/resample/wilddeepfake
-        - cache/resample/own
+        - cache/resample
         - cache/train/${item}
       outs:
         - cache/evaluate/${item}
 
   report:
-    cmd: python -m stages.report
+    cmd: python -m fakeline.stages.report
     deps:
       - cache/plan/report.json
-      - cache/shard/ffpp
-      - cache/shard/celebdf
-      - cache/shard/dfdc
-      - cache/shard/wilddeepfake
-      - cache/shard/own
-      - cache/resample/ffpp
-      - cache/resample/celebdf
-      - cache/resample/dfdc
-      - cache/resample/wilddeepfake
-      - cache/resample/own
-      - cache/train/famdnet
-      - cache/train/fmsi
-      - cache/train/yolov9_arc
-      - cache/train/spectranet
-      - cache/train/extra
-      - cache/evaluate/famdnet
-      - cache/evaluate/fmsi
-      - cache/evaluate/yolov9_arc
-      - cache/evaluate/spectranet
-      - cache/evaluate/extra
+      - cache/shard
+      - cache/resample
+      - cache/train
+      - cache/evaluate
     outs:
       - results/report.html  # these two show the datasets' faces, and so stay out of git
       - results/figures

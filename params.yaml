@@ -1,18 +1,18 @@
-# Every setting. An empty one takes the profile's value. docs/settings.md explains them all.
+# An empty setting takes the profile's value. docs/settings.md explains them all.
 
 profile:             # demo | quick | paper. Empty means demo with no dataset, and quick with one
 tables: all          # or a list, such as [famdnet_t5, fmsi_f3, head_to_head]
-compare: []          # more rows for the tables: timm models, your own detectors, or CSV files of scores
+compare: []          # more rows for the tables: timm models, methods in plugins/, or CSV files of scores
 seed: 0              # of sampling and training
 seeds:               # how many, counting from it, where a paper averages over seeds
 
-datasets:            # each dataset's folder, as downloaded. Empty means absent
+datasets:            # each dataset's folder, as downloaded, under any name. With no path at all, the demo runs
   ffpp:
   celebdf:
   dfdc:
   wilddeepfake:
   own:               # a folder with real/ and fake/, or a CSV
-train_on:            # papers | own. Empty means own when that is the only dataset
+train_on:            # one or more of them, for every detector. Empty means that each paper takes its own
 splits:
   seed: 0            # this and the two shares are for the splits that a dataset does not give
   val: 0.15
@@ -26,11 +26,7 @@ frames:
   stride:            # every Nth frame
   budget:            # at most this many a video; 0 for no limit
   scenes:            # whole frames kept per video, for box detectors
-  ffpp: {stride: null, budget: null, scenes: null}   # the same for one dataset
-  celebdf: {stride: null, budget: null, scenes: null}
-  dfdc: {stride: null, budget: null, scenes: null}
-  wilddeepfake: {stride: null, budget: null, scenes: null}
-  own: {stride: null, budget: null, scenes: null}
+  # The last three may be set for one dataset too, as in `dfdc: {budget: 20}`.
 
 faces:
   detector:          # retinaface | retinaface_r50 | mtcnn
@@ -127,44 +123,13 @@ hardware:            # changing these reruns nothing
   max_batch:         # split larger batches
   checkpoint_seconds: 300
 
-train:               # the first four hold for every paper's protocol that does not set its own
+train:               # the first four hold for every run that has no value of its own
   epochs:
   batch_size:
   learning_rate:
   frames_per_video:
-  famdnet: {
-    frames_per_video: null, every: null, train_frames: null, test_frames: null,
-    epochs: null, batch_size: null, accumulate: null, images_per_epoch: null, balanced: null,
-    optimiser: null, learning_rate: null, pretrained_rate_share: null, momentum: null, weight_decay: null,
-    sum_gradients: null, clip_norm: null, ema_decay: null, whiten: null, batch_norm_momentum: null,
-    schedule: null, warmup_share: null, rate_factor: null, rate_stages: null, patience_share: null,
-    flip_probability: null, jpeg_probability: null, jpeg_min_quality: null, jpeg_max_quality: null,
-    degrade_probability: null, contrast: null, exposure: null, blur: null, downscale: null, noise: null,
-    hue: null, saturation: null, value: null, shift: null}
-  fmsi: {
-    frames_per_video: null, every: null, train_frames: null, test_frames: null,
-    epochs: null, batch_size: null, accumulate: null, images_per_epoch: null, balanced: null,
-    optimiser: null, learning_rate: null, pretrained_rate_share: null, momentum: null, weight_decay: null,
-    sum_gradients: null, clip_norm: null, ema_decay: null, whiten: null, batch_norm_momentum: null,
-    schedule: null, warmup_share: null, rate_factor: null, rate_stages: null, patience_share: null,
-    flip_probability: null, jpeg_probability: null, jpeg_min_quality: null, jpeg_max_quality: null,
-    degrade_probability: null, contrast: null, exposure: null, blur: null, downscale: null, noise: null,
-    hue: null, saturation: null, value: null, shift: null}
-  yolov9_arc: {
-    frames_per_video: null, every: null, train_frames: null, test_frames: null,
-    epochs: null, batch_size: null, accumulate: null, images_per_epoch: null, balanced: null,
-    optimiser: null, learning_rate: null, pretrained_rate_share: null, momentum: null, weight_decay: null,
-    sum_gradients: null, clip_norm: null, ema_decay: null, whiten: null, batch_norm_momentum: null,
-    schedule: null, warmup_share: null, rate_factor: null, rate_stages: null, patience_share: null,
-    flip_probability: null, jpeg_probability: null, jpeg_min_quality: null, jpeg_max_quality: null,
-    degrade_probability: null, contrast: null, exposure: null, blur: null, downscale: null, noise: null,
-    hue: null, saturation: null, value: null, shift: null, scale: null, mosaic_share: null}
-  spectranet: {
-    frames_per_video: null, every: null, train_frames: null, test_frames: null,
-    epochs: null, batch_size: null, accumulate: null, images_per_epoch: null, balanced: null,
-    optimiser: null, learning_rate: null, pretrained_rate_share: null, momentum: null, weight_decay: null,
-    sum_gradients: null, clip_norm: null, ema_decay: null, whiten: null, batch_norm_momentum: null,
-    schedule: null, warmup_share: null, rate_factor: null, rate_stages: null, patience_share: null,
-    flip_probability: null, jpeg_probability: null, jpeg_min_quality: null, jpeg_max_quality: null,
-    degrade_probability: null, contrast: null, exposure: null, blur: null, downscale: null, noise: null,
-    hue: null, saturation: null, value: null, shift: null}
+  # Any protocol or method may have a section, with any key of docs/settings.md. With -S, a new key needs a +.
+  famdnet: {epochs: null, batch_size: null, learning_rate: null, weight_decay: null}
+  fmsi: {epochs: null, batch_size: null, learning_rate: null, weight_decay: null}
+  yolov9_arc: {epochs: null, batch_size: null, learning_rate: null, weight_decay: null}
+  spectranet: {epochs: null, batch_size: null, learning_rate: null, weight_decay: null}

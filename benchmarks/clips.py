@@ -8,9 +8,9 @@ from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from fakeline.pipeline.datasets.walk import walk
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.files import atomic
+from fakeline.pipeline.datasets.walk import walk
 from fakeline.pipeline.video.selection import Selection
 from fakeline.pipeline.video.source import Source
 from fakeline.pipeline.video.suffixes import VIDEO_SUFFIXES

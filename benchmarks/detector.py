@@ -10,21 +10,21 @@ import pandas as pd
 import torch
 from torch import nn
 
-from fakeline.pipeline.engine.inference.cost import measure_cost
-from fakeline.pipeline.engine.inference.predictor import Predictor, finds_boxes
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.plan import recipes
+from fakeline.pipeline.engine.data.loader import Loader
+from fakeline.pipeline.engine.data.samples import Samples
 from fakeline.pipeline.engine.devices.compiling import compiler_fault
 from fakeline.pipeline.engine.devices.graphs import Graph
 from fakeline.pipeline.engine.devices.hardware import Hardware
-from fakeline.pipeline.engine.training.learner import Learner
-from fakeline.pipeline.engine.data.loader import Loader
 from fakeline.pipeline.engine.devices.memory import halve_until_it_fits
-from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.devices.runtime import Runtime
-from fakeline.pipeline.engine.data.samples import Samples
+from fakeline.pipeline.engine.inference.cost import measure_cost
+from fakeline.pipeline.engine.inference.predictor import Predictor, finds_boxes
+from fakeline.pipeline.engine.recipe import Recipe
+from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.engine.training.trainer import TrainingLoop, train
 from fakeline.pipeline.engine.weights import load_weights
+from fakeline.pipeline.plan import recipes
 
 from . import plain_loop
 from .bench import FAILED, Row, speeds, verdict

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from fakeline.pipeline.engine.data.samples import SCENE_BOX, Samples
 from fakeline.pipeline.shards.columns import SCENE_SIZE
 from fakeline.pipeline.shards.part import encode_image, write_part
-from fakeline.pipeline.engine.data.samples import SCENE_BOX, Samples
 
 from . import plain_loop
 

@@ -11,13 +11,13 @@ from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 from torchvision.io import decode_image
 
-from fakeline.pipeline.engine.inference.predictor import finds_boxes
-from fakeline.pipeline.shards.columns import SCENE_SIZE
 from fakeline.pipeline.engine.data.order import epoch_order
-from fakeline.pipeline.engine.recipe import Recipe
-from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.data.samples import Samples
+from fakeline.pipeline.engine.devices.runtime import Runtime
+from fakeline.pipeline.engine.inference.predictor import finds_boxes
+from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training.schedule import learning_rate
+from fakeline.pipeline.shards.columns import SCENE_SIZE
 
 UNTIMED_BATCHES = 3
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.data.samples import Samples
+from fakeline.pipeline.engine.devices.hardware import Hardware
 
 from .bench import Bench, Row, in_turn, speeds, timed
 from .clips import headline_clips

@@ -11,10 +11,10 @@ from torch import Tensor, nn
 
 from fakeline import models
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.engine.devices.hardware import Hardware
-from fakeline.pipeline.engine.training.learner import Learner
-from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.data.samples import Samples
+from fakeline.pipeline.engine.devices.hardware import Hardware
+from fakeline.pipeline.engine.devices.runtime import Runtime
+from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.engine.training.trainer import TrainingLoop, train
 
 from .bench import FAILED, Row
@@ -67,7 +67,9 @@ def _interrupt(samples: Samples, val: Samples, hardware: Hardware) -> None:
     with runtime.active(), suppress(InterruptedError):
         runtime.seed(0)
         learner = Interrupted(build(), RECIPE, runtime)
-        TrainingLoop(learner, samples, val, samples.folder / "interrupted", 0, {"name": "interrupted"}).complete()
+        TrainingLoop(
+            learner, samples, val, samples.folder / "interrupted", 0, {"name": "interrupted"}
+        ).complete()
 
 
 def _cramped() -> nn.Module:

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from fakeline.pipeline.core.files import read_json, write_json
-from fakeline.pipeline.protocols.tables import FFPP_METHODS
-from fakeline.pipeline.store.parquet import write_table
+from fakeline.pipeline.engine.runs.images import rows_of
 from fakeline.pipeline.plan.layout import ReportLayout
+from fakeline.pipeline.protocols.tables import FFPP_METHODS
 from fakeline.pipeline.report.results import Results
 from fakeline.pipeline.report.sheet import Sheet
-from fakeline.pipeline.engine.runs.images import rows_of
 from fakeline.pipeline.sampling.draw import INDEX_COLUMNS
+from fakeline.pipeline.store.parquet import write_table
 
 from .bench import Bench, Row, timed
 from .workspace import new_workspace
@@ -38,9 +38,9 @@ def _index(folder: Path, rows: int) -> Iterator[Row]:
     workspace = new_workspace(
         folder, {"datasets": {"ffpp": str(folder / "data")}, "profile": "paper", "tables": TABLES}
     )
-    planning = timed([sys.executable, "-m", "stages.plan"], workspace)
+    planning = timed([sys.executable, "-m", "fakeline.stages.plan"], workspace)
     _write_index(workspace / "cache/shard/ffpp", rows)
-    sampling = timed([sys.executable, "-m", "stages.resample", "ffpp"], workspace)
+    sampling = timed([sys.executable, "-m", "fakeline.stages.resample", "ffpp"], workspace)
     yield Row(f"`resample`, index of {rows:,} rows", str(sampling), note=f"`plan` {planning.seconds:.1f} s")
 
     cache = workspace / "cache"

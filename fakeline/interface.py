@@ -13,13 +13,14 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import Dataset
 
-from ._code import models  # type: ignore[attr-defined]
 from fakeline.pipeline.core.errors import InputError
-from .prediction.run import TrainedRun
-from fakeline.pipeline.shards import columns, index as dataset
-from fakeline.pipeline.shards.reader import ShardReader
+from fakeline.pipeline.core.home import find_workspace
 from fakeline.pipeline.engine.weights import load_network
-from .home import find_workspace
+from fakeline.pipeline.shards import columns
+from fakeline.pipeline.shards.index import ShardIndex
+from fakeline.pipeline.shards.reader import ShardReader
+
+from .prediction.run import TrainedRun
 
 NO_LABEL = -1
 
@@ -45,7 +46,7 @@ class ShardDataset(Dataset[tuple[Any, int]]):
             raise InputError(f"The dtype is {dtype}. Choose torch.float32 or torch.uint8.")
         if str(view) not in columns.VIEWS:
             raise InputError(f"There is no view {view}. Choose one of {', '.join(columns.VIEWS)}.")
-        index = dataset.ShardIndex.read(Path(folder)).index
+        index = ShardIndex.read(Path(folder)).index
         if view == columns.SCENE:
             index = index.dropna(subset=columns.SCENE_BOX[0])
         self.index = (index.query(where, level=1) if where else index).reset_index(drop=True)
@@ -96,4 +97,4 @@ def load_detector(run: str | PathLike[str]) -> tuple[nn.Module, dict[str, Any]]:
     found = TrainedRun.find(run if isinstance(run, str) else Path(run), find_workspace())
     if found.caveat:
         warnings.warn(found.caveat, stacklevel=2)
-    return load_network(found.weights, models.create)
+    return load_network(found.weights)

@@ -1,1 +1,1 @@
-"""One module for each DVC stage. `jobs` lists a stage's work, and `run` does it."""
+"""One module for each DVC stage. `run` does its work, and `jobs` lists that work where `status` needs it."""

@@ -3,7 +3,6 @@
 import shutil
 
 from fakeline.pipeline.core.console import say
-from fakeline.pipeline.datasets import NAMES
 from fakeline.pipeline.core.files import write_json, write_text
 from fakeline.pipeline.plan.workspace import Workspace
 from fakeline.pipeline.store.locks import file_lock
@@ -11,11 +10,11 @@ from fakeline.pipeline.store.locks import file_lock
 from .common.stage import Stage, main
 
 
-def catalog(stage: Stage) -> None:
+def run(stage: Stage) -> None:
     workspace = stage.workspace
     if workspace.synthetic:
-        _write_demo_once(workspace)
-    for name in set(NAMES).difference(stage.plan["datasets"]):
+        _write_demo(workspace)
+    for name in set(stage.plan["listed"]).difference(stage.plan["datasets"]):
         write_text(stage.out / name / "notes.txt", "Not set in params.yaml.\n")
     sources, written = {}, workspace.settings.faces.weights
     for name in stage.plan["datasets"]:
@@ -33,18 +32,22 @@ def catalog(stage: Stage) -> None:
     write_json(stage.out / "sources.json", sources)
 
 
-def _write_demo_once(workspace: Workspace) -> None:
+def _write_demo(workspace: Workspace) -> None:
+    """Only the datasets that are not there yet."""
     folder = workspace.demo_folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with file_lock(folder.with_suffix(".lock")):
-        if not folder.exists():
+        if missing := [root.name for root in workspace.roots.values() if not root.exists()]:
             from fakeline.pipeline.demo.generate import write_demo
 
             unfinished = folder.with_suffix(".unfinished")
             shutil.rmtree(unfinished, ignore_errors=True)
-            write_demo(unfinished, datasets=tuple(workspace.roots), **workspace.settings.demo.given())
-            unfinished.rename(folder)
+            write_demo(unfinished, datasets=missing, **workspace.settings.demo.given())
+            folder.mkdir(exist_ok=True)
+            for name in missing:
+                (unfinished / name).rename(folder / name)
+            unfinished.rmdir()
 
 
 if __name__ == "__main__":
-    main("catalog", catalog)
+    main("catalog", run)

@@ -1,4 +1,6 @@
-"""Choose each video's high-quality file, and propose its frames from the packets."""
+"""Choose each video's high-quality file, and its frame numbers, which are counted without decoding."""
+
+import pandas as pd
 
 from fakeline.pipeline.core.console import say
 from fakeline.pipeline.core.errors import InputError
@@ -11,19 +13,24 @@ from .common.pool import pool_of
 from .common.stage import Stage, main
 
 
-def frames(stage: Stage) -> None:
-    videos = high_quality(read_table(stage.output_of("catalog") / "videos.parquet", "catalog"))
+def jobs(stage: Stage, catalog: pd.DataFrame) -> pd.DataFrame:
+    """The high-quality file of each video that the plan needs."""
+    videos = high_quality(catalog)
     if videos.empty:
         raise InputError(f"{stage.root} has only c40 videos. The papers train on c23: download that, or raw.")
-    videos = videos[videos["split"].isin(stage.plan["splits"])]
+    return videos[videos["split"].isin(stage.plan["splits"])]
+
+
+def run(stage: Stage) -> None:
+    videos = jobs(stage, read_table(stage.output_of("catalog") / "videos.parquet", "catalog"))
     selection = Selection(stage.plan["stride"], stage.plan["budget"])
     with pool_of(stage) as pool:
         proposal = propose_frames(videos, stage.root, selection, stage.workspace.store, pool)
     write_table(stage.out / "frames.parquet", "frames", proposal)
     known_counts(stage.workspace.store).export(stage.out, set(proposal["hash"]))
     proposed = proposal["proposed"].map(len).sum()
-    say(f"{stage.item}: {proposed:,} of {proposal['packets'].sum():,} frames proposed.")
+    say(f"{stage.item}: {proposed:,} of {proposal['packets'].sum():,} frames chosen.")
 
 
 if __name__ == "__main__":
-    main("frames", frames)
+    main("frames", run)

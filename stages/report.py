@@ -5,12 +5,12 @@ from pathlib import Path
 
 from fakeline.pipeline.core.console import say
 from fakeline.pipeline.core.files import atomic, write_json, write_text
-from fakeline.pipeline.protocols.tables import DETECTORS
+from fakeline.pipeline.plan.layout import ReportLayout
+from fakeline.pipeline.protocols.papers import PAPERS
 from fakeline.pipeline.report import summary
 from fakeline.pipeline.report.export import write_sheet
 from fakeline.pipeline.report.figures import curves
-from fakeline.pipeline.report.figures.draw import DRAWINGS, DrawnFigure, draw_figure, render_figure
-from fakeline.pipeline.plan.layout import ReportLayout
+from fakeline.pipeline.report.figures.draw import DrawnFigure, draw_figure, render_figure
 from fakeline.pipeline.report.page import write_report
 from fakeline.pipeline.report.results import Results
 from fakeline.pipeline.report.sheet import Sheet
@@ -21,17 +21,21 @@ from .common.stage import CACHE, Stage, main
 RESULTS = Path("results")
 
 
-def report(stage: Stage) -> None:
+def run(stage: Stage) -> None:
     results = Results(ReportLayout.model_validate(stage.plan), CACHE, CACHE)
     layout, conditions = results.layout, summary.overall_conditions(results)
     sheets = {name: Sheet.of(results, table) for name, table in layout.tables.items()}
     if "shortcuts" in layout.figures:
         sheets["shortcuts"] = shortcut_sheet(results, layout.figures["shortcuts"])
-    figures = {name: draw_figure(results, name) for name in layout.figures if name in DRAWINGS}
-    figures["roc"] = render_figure("ROC curves by frame, with their AUC", conditions, lambda: curves.roc(results))
+    figures = {name: draw_figure(results, name) for name, figure in layout.figures.items() if figure.drawing}
+    figures["roc"] = render_figure(
+        "ROC curves by frame, with their AUC", conditions, lambda: curves.roc(results)
+    )
     if "robustness" in sheets:
         sheet = sheets["robustness"]
-        figures["robustness"] = render_figure(sheet.title, sheet.conditions, lambda: curves.robustness(results, sheet))
+        figures["robustness"] = render_figure(
+            sheet.title, sheet.conditions, lambda: curves.robustness(results, sheet)
+        )
 
     for folder in ("tables", "figures"):
         shutil.rmtree(RESULTS / folder, ignore_errors=True)  # as DVC does, for when the stage runs without it
@@ -40,7 +44,7 @@ def report(stage: Stage) -> None:
         write_sheet(sheet, RESULTS / "tables", name)
     for name, drawn in figures.items():
         _write_figure(drawn, RESULTS / "figures" / f"{name}.png")
-    for detector in DETECTORS:
+    for detector in PAPERS:
         write_text(RESULTS / "curves" / f"{detector}.csv", summary.curves(results, detector))
     write_text(RESULTS / "measurements.csv", summary.measurements(results))
     write_json(RESULTS / "metrics.json", summary.metrics(results))
@@ -58,4 +62,4 @@ def _write_figure(drawn: DrawnFigure, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    main("report", report)
+    main("report", run)

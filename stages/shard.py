@@ -5,23 +5,23 @@ from collections.abc import Sequence
 import pandas as pd
 
 from fakeline.pipeline.core.console import say
-from fakeline.pipeline.core.notes import listed
 from fakeline.pipeline.core.files import write_json
-from fakeline.pipeline.store.formats import format_tag
 from fakeline.pipeline.core.memo import Memo
-from fakeline.pipeline.store.parquet import read_table
+from fakeline.pipeline.core.notes import listed
 from fakeline.pipeline.sampling.forged_face import masked_faces, single_faces
 from fakeline.pipeline.sampling.masks import Centres, read_masks
-from fakeline.pipeline.shards.index import ShardIndex
 from fakeline.pipeline.shards.faults import ask_for_retry
+from fakeline.pipeline.shards.index import ShardIndex
 from fakeline.pipeline.shards.part import read_attribute
+from fakeline.pipeline.store.formats import format_tag
+from fakeline.pipeline.store.parquet import read_table
 from fakeline.pipeline.store.steps import step_key
 
 from .common.pool import pool_of
 from .common.stage import Stage, main
 
 
-def shard(stage: Stage) -> None:
+def run(stage: Stage) -> None:
     parts = []
     for source in ("align", "degrade") if stage.plan["variants"] else ("align",):
         parts.append(ShardIndex.read(stage.output_of(source)))
@@ -59,7 +59,7 @@ def shard(stage: Stage) -> None:
 
 def _trainable(stage: Stage, dataset: ShardIndex, catalog: pd.DataFrame, notes: list[str]) -> pd.Series:
     training = dataset.index[dataset.index["split"] == "train"]
-    if stage.item == "dfdc":
+    if stage.plan["single_face_only"]:
         return single_faces(training)
 
     def centres_of(paths: Sequence[str]) -> list[Centres | None]:
@@ -80,4 +80,4 @@ def _trainable(stage: Stage, dataset: ShardIndex, catalog: pd.DataFrame, notes: 
 
 
 if __name__ == "__main__":
-    main("shard", shard)
+    main("shard", run)

@@ -1,18 +1,30 @@
 """Train the plan's runs. A run that the store already holds, under the same key, is only linked."""
 
-from fakeline import models
+from pathlib import Path
+
 from fakeline.pipeline.core.console import say
-from fakeline.pipeline.plan.networks import Networks
-from fakeline.pipeline.engine.runs.training import TrainingJob
 from fakeline.pipeline.engine.runs.specs import RunSpec
+from fakeline.pipeline.engine.runs.training import TrainingJob
+from fakeline.pipeline.plan.networks import Networks
 
 from .common.devices import run_jobs
 from .common.stage import CACHE, Stage, main
 
 
-def train(stage: Stage) -> None:
-    trainings = locate(stage)
-    pending = [training for training in trainings if not training.skip_reason and not training.entry.finished()]
+def jobs(stage: Stage, cache: Path = CACHE) -> list[TrainingJob]:
+    """One for each of the plan's runs. Their samples must be in `cache`."""
+    networks = Networks(stage.workspace)
+    return [
+        TrainingJob.locate(planned, cache, stage.workspace.store, networks.builder(planned))
+        for planned in map(RunSpec.model_validate, stage.plan["runs"])
+    ]
+
+
+def run(stage: Stage) -> None:
+    trainings = jobs(stage)
+    pending = [
+        training for training in trainings if not training.skip_reason and not training.entry.finished()
+    ]
     say(f"{stage.item}: {len(pending)} of {len(trainings)} runs to train.")
     run_jobs(stage, pending)
     for training in trainings:
@@ -21,13 +33,5 @@ def train(stage: Stage) -> None:
         training.publish(stage.out)
 
 
-def locate(stage: Stage) -> list[TrainingJob]:
-    networks = Networks(stage.workspace, models)
-    return [
-        TrainingJob.locate(planned, CACHE, stage.workspace.store, networks.builder(planned))
-        for planned in map(RunSpec.model_validate, stage.plan["runs"])
-    ]
-
-
 if __name__ == "__main__":
-    main("train", train)
+    main("train", run)

@@ -39,4 +39,3 @@ def fakeline(
     ] = False,
 ) -> None:
     """From deepfake videos to the tables of papers. For the tables, run `dvc repro` in a workspace."""
-    workspace.note_other_version()

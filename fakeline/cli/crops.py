@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from fakeline.pipeline.core.console import say
-from fakeline.pipeline.faces.choice import DetectorChoice
 from fakeline.pipeline.core.imports import paused_gc
+from fakeline.pipeline.faces.choice import DetectorChoice
 
 from .options import Detector, Jobs, Weights
 

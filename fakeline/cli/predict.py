@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from fakeline.pipeline.core.home import find_workspace
 from fakeline.pipeline.core.imports import paused_gc
 
-from ..home import find_workspace
 from .options import Jobs
 
 
@@ -36,15 +36,15 @@ def predict(
 ) -> None:
     """Score videos and images with a trained detector."""
     with paused_gc():
-        from .. import models
         from fakeline.pipeline.core.errors import InputError
         from fakeline.pipeline.core.files import refuse_inside
+        from fakeline.pipeline.core.workers import Pool
         from fakeline.pipeline.plan.params import load_settings
         from fakeline.pipeline.plan.settings import Settings
+        from fakeline.pipeline.video.selection import Selection
+
         from ..prediction import cropping, scoring, text
         from ..prediction.run import TrainedRun
-        from fakeline.pipeline.video.selection import Selection
-        from fakeline.pipeline.core.workers import Pool
 
     workspace = find_workspace()
     settings = load_settings(workspace / "params.yaml") if workspace else Settings()
@@ -62,7 +62,7 @@ def predict(
         out.mkdir(parents=True, exist_ok=True)
 
     pool = Pool(recipe.detector.workers(jobs or hardware.jobs), hardware.stall_seconds)
-    predictions = scoring.predict(files, trained, recipe, models.create, hardware, pool)
+    predictions = scoring.predict(files, trained, recipe, hardware, pool)
 
     if form == "table":
         text.print_table(predictions, trained, per)

@@ -17,9 +17,10 @@ def accept_missing(
     """Go on without a dataset's videos that are gone. If all are, work from its shards."""
     with forecast_here(enter_workspace()) as forecast:
         workspace = forecast.workspace
-        if dataset.lower() not in workspace.settings.roots:
+        name = workspace.settings.listed_as(dataset)
+        if name not in workspace.settings.roots:
             raise InputError(f"datasets.{dataset} is not set in params.yaml.")
-        say(workspace.sources[dataset.lower()].accept_missing())
+        say(workspace.sources[name].accept_missing())
 
 
 def move_store(
@@ -28,6 +29,7 @@ def move_store(
     """Keep the store and DVC's cache, which hold the crops and the weights, on another disk."""
     from fakeline.pipeline.core.files import refuse_inside
     from fakeline.pipeline.store.locks import exclusive_lock
+
     from ..upkeep import moving
 
     place, home = folder.resolve(), enter_workspace()

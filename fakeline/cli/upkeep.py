@@ -3,24 +3,24 @@
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.home import find_workspace
 
-from ..home import find_workspace
 from .workspace import enter_workspace, forecast_here
 
 if TYPE_CHECKING:
     from fakeline.pipeline.plan.settings import Settings
-    from fakeline.stages.forecast.forecast import Forecast
 
 
 def status() -> None:
     """Show each stage's state and size, and the work left with its time and disk."""
-    from ..upkeep.status import status_lines
     from fakeline.pipeline.core.text import show
+
+    from ..upkeep.status import status_lines
 
     with forecast_here(enter_workspace()) as forecast:
         show(status_lines(forecast))
@@ -31,8 +31,8 @@ def doctor() -> None:
 
     Exits with 1 if `dvc repro` would fail.
     """
-    from fakeline.stages.forecast.checks import examine
     from fakeline.pipeline.core.text import show
+    from fakeline.stages.forecast.checks import examine
 
     failed = False
     with forecast_here(enter_workspace()) as forecast:
@@ -48,14 +48,15 @@ def tables(
     ] = None,
 ) -> None:
     """Show the tables so far, from the runs that have finished. Safe beside `dvc repro`."""
+    from fakeline.pipeline.core.text import show
     from fakeline.pipeline.plan.layout import ReportLayout
     from fakeline.pipeline.report.results import Results
     from fakeline.pipeline.report.sheet import Sheet
     from fakeline.pipeline.store.locks import shared_lock
-    from ..upkeep.prune import SCRATCH
-    from ..upkeep.tables import choose_tables, evaluations_for, sheet_lines
-    from fakeline.pipeline.core.text import show
     from fakeline.stages.common.stage import CACHE
+
+    from ..upkeep.prune import SCRATCH
+    from ..upkeep.tables import choose_tables, evaluations_for, score_so_far, sheet_lines
 
     with forecast_here(enter_workspace()) as forecast, shared_lock(store := forecast.workspace.store):
         layout = ReportLayout.model_validate(forecast.plan("report"))
@@ -69,7 +70,7 @@ def tables(
             show([forecast.workspace.shards_notice, ""])
         (store / SCRATCH).mkdir(exist_ok=True)
         with TemporaryDirectory(dir=store / SCRATCH) as root:  # on the store's disk, so that links are free
-            _score_so_far(forecast, evaluations_for(layout, chosen.values()), Path(root))
+            score_so_far(forecast, evaluations_for(layout, chosen.values()), Path(root))
             results = Results(layout, CACHE, Path(root))
             for table in chosen.values():
                 show(sheet_lines(Sheet.of(results, table)))
@@ -79,11 +80,12 @@ def prune(
     delete: Annotated[bool, typer.Option("--delete", help="Delete it, instead of only listing it.")] = False,
 ) -> None:
     """List stored work that no plan, branch, tag or experiment uses."""
+    from fakeline.pipeline.core.text import show
     from fakeline.pipeline.store import locks
     from fakeline.pipeline.store.place import store_of
+
     from ..upkeep import prune as pruning
     from ..upkeep.in_use import UsedWork
-    from fakeline.pipeline.core.text import show
 
     home = enter_workspace()
     store, used = store_of(home), UsedWork()
@@ -122,6 +124,7 @@ def verify(
 def _verify_workspace(repair: bool) -> tuple[list[str], str]:
     from fakeline.pipeline.store.locks import exclusive_lock, shared_lock
     from fakeline.pipeline.store.place import store_of
+
     from ..upkeep.verify import check_workspace
 
     home = enter_workspace()
@@ -161,20 +164,3 @@ def _current_settings() -> list["Settings"]:
     written = load_settings(Path("params.yaml"))
     begun = Settings(**read_json(SETTINGS)) if SETTINGS.exists() else written
     return [written] if begun == written else [written, begun]
-
-
-def _score_so_far(forecast: "Forecast", evaluations: list[Any], root: Path) -> None:
-    from fakeline.pipeline.protocols.tables import is_score_file
-    from fakeline.stages.evaluate import evaluate
-    from fakeline.stages.common.stage import Stage
-    from fakeline.stages.train import locate
-
-    for detector in dict.fromkeys(wanted.run.stage for wanted in evaluations):
-        own = [wanted for wanted in evaluations if wanted.run.stage == detector]
-        runs = [wanted.run for wanted in own if not is_score_file(wanted.run.model)]
-        for training in locate(Stage.of(forecast.workspace, "train", detector, {"runs": runs})):
-            training.publish(root / "train" / detector)
-        plan = forecast.plan(f"evaluate/{detector}") | {"runs": own}
-        stage = Stage.of(forecast.workspace, "evaluate", detector, plan)
-        stage.watch_code()
-        evaluate(stage, root)

@@ -13,16 +13,14 @@ import typer
 
 from fakeline.pipeline.core.console import say
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.home import find_workspace, has_own_code
 
 from .. import __version__
-from ..home import INSTALLED, VERSION_FILE, find_workspace, other_version
+from ..template import write_workspace
 
 if TYPE_CHECKING:
     from fakeline.pipeline.plan.settings import Settings
     from fakeline.stages.forecast.forecast import Forecast
-
-FOLDERS = ("models", "pipeline", "stages")
-FILES = ("dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore")
 
 
 def enter_workspace() -> Path:
@@ -33,6 +31,10 @@ def enter_workspace() -> Path:
             f"{Path.cwd()} is not in a Fakeline workspace. "
             "Change into one, or make one with `fakeline init DIR`."
         )
+    if has_own_code(workspace):
+        raise InputError(
+            f"{workspace} was made by an earlier release of Fakeline. Run `fakeline upgrade` in it."
+        )
     os.chdir(workspace)
     return workspace
 
@@ -41,32 +43,20 @@ def forecast_here(home: Path, settings: "Settings | None" = None) -> AbstractCon
     """Of params.yaml, unless other settings are given."""
     from fakeline.pipeline.plan.params import load_settings
     from fakeline.pipeline.plan.workspace import Workspace
-    from fakeline.stages.planning import forecast_of
+    from fakeline.stages.forecast.forecast import forecast_of
 
     return forecast_of(Workspace(settings or load_settings(home / "params.yaml"), home))
 
 
-def note_other_version() -> None:
-    if made_by := other_version():
-        say(f"This workspace runs the code of Fakeline {made_by}, and the command is {__version__}'s.")
-
-
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
-    """Make a workspace: a git and DVC repository with its own copy of the pipeline."""
+    """Make a workspace: a git and DVC repository with the settings, the stages and plugins/."""
     from fakeline.pipeline.store.dvc_config import fit_to_machine
 
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder. Name a new one.")
     if not shutil.which("git"):
         raise InputError("A workspace is a git repository, and git is not installed.")
-    if any(folder.resolve().is_relative_to((INSTALLED / name).resolve()) for name in FOLDERS):
-        raise InputError(f"{folder} lies inside the code that would be copied. Choose another folder.")
-    for name in FOLDERS:
-        shutil.copytree(INSTALLED / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    (folder / ".dvc").mkdir()
-    for name in FILES:
-        shutil.copyfile(INSTALLED / name, folder / name)
-    (folder / VERSION_FILE).write_text(f"{__version__}\n")
+    write_workspace(folder)
     _commit(folder)
     for change in fit_to_machine(folder):
         say(change)
@@ -89,7 +79,7 @@ def _commit(folder: Path) -> None:
             raise InputError(f"{folder} has its files, but git could not commit them:\n{done.stderr.strip()}")
 
     must("init")
-    must("add", "--force", ".")  # whatever the user's global ignore list says of `models`
+    must("add", "--force", ".")  # whatever the user's global ignore list says
     known = git("var", "GIT_COMMITTER_IDENT").returncode == 0
     identity = [] if known else ["-c", "user.name=Fakeline", "-c", "user.email="]
     must(*identity, "commit", "--message", f"Start from Fakeline {__version__}")

@@ -7,6 +7,7 @@ import pandas as pd
 from fakeline.pipeline.report.pages.charts import CLASSES
 from fakeline.pipeline.sampling.examples import one_of_each
 from fakeline.pipeline.shards.columns import LANDMARKS
+
 from .page import Page, Thumbnail, interleave
 from .pictures import FRAME, KEY, describe, film, frame_shots, spread, thumbnails
 from .stored import DatasetOutputs

@@ -5,14 +5,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from fakeline.pipeline.datasets import NAMES, TITLES, base_folder
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.files import digest, refuse_inside
+from fakeline.pipeline.datasets.layout import base_folder
 from fakeline.pipeline.plan.params import load_settings
 from fakeline.pipeline.plan.workspace import Workspace
+
 from .finding import find_video
 from .page import Page
-from .request import Request, ChosenVideo
+from .request import ChosenVideo, Request
 from .stored import WRITTEN_LAST, DatasetOutputs, StageOutputs
 from .video_summary import summarise_video
 
@@ -28,8 +29,14 @@ def parse_request(
         raise InputError(f"--run goes with {', '.join(WITH_RUNS)}. The stage {stage} has no runs.")
     if stage in WHOLE and (dataset or video is not None):
         raise InputError(f"The stage {stage} is shown whole. For one dataset or video, try `inspect align`.")
+    settings = stored.workspace.settings
+    dataset = dataset and settings.listed_as(dataset)
     if dataset is not None and dataset not in stored.datasets:
-        cause = f"datasets.{dataset} is not set" if dataset in NAMES else f"There is no dataset {dataset}"
+        cause = (
+            f"datasets.{dataset} is not set"
+            if dataset in settings.datasets
+            else f"There is no dataset {dataset}"
+        )
         raise InputError(f"{cause}. This workspace has {', '.join(stored.datasets)}.")
     if video is None:
         return Request(stored, dataset, None, run)
@@ -43,7 +50,7 @@ def build_page(stage: str, request: Request) -> Page:
     if not stored.plan("settings"):
         page.warn("There is no plan: `dvc repro` has not run here, or stopped at the stage `plan`.")
     if video:
-        page.heading(f"{TITLES[video.data.name]}: {video.id}", 2)
+        page.heading(f"{video.data.title}: {video.id}", 2)
         summarise_video(page, *video)
     if stage not in WRITTEN_LAST:
         _module(stage).show(page, request)
@@ -52,7 +59,7 @@ def build_page(stage: str, request: Request) -> Page:
         request.runs("train")  # refuses an unknown one
     for data in _datasets(stored, request.dataset):
         if not video:
-            page.heading(TITLES[data.name], 2)
+            page.heading(data.title, 2)
         try:
             _show_dataset(page, stage, data, request)
         except InputError as error:  # the other datasets may be whole

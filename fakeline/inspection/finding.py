@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from fakeline.pipeline.core.notes import first_few
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.notes import first_few
+
 from .stored import DatasetOutputs
 
 SUGGESTIONS = 5

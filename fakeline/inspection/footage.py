@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fakeline.pipeline.datasets.sequences import read_archive, read_folder
 from fakeline.pipeline.core.errors import VideoError
 from fakeline.pipeline.core.guard import stall_timer_paused
+from fakeline.pipeline.core.workers import Pool, WorkerFailure
+from fakeline.pipeline.datasets.sequences import read_archive, read_folder
 from fakeline.pipeline.video.picture import scaling
 from fakeline.pipeline.video.selection import Selection
 from fakeline.pipeline.video.source import Source
 from fakeline.pipeline.video.suffixes import kind_of
-from fakeline.pipeline.core.workers import WorkerFailure, Pool
 
 STALL_SECONDS = 20
 
@@ -50,7 +50,9 @@ class Exactly(Selection):
 def fetch(requests: Sequence[FrameRequest], jobs: int) -> list[Footage]:
     with Pool(jobs, STALL_SECONDS) as pool:
         done = dict(pool.run([partial(decode, request) for request in requests]))
-    return [Footage({}, got.reason) if isinstance(got, WorkerFailure) else got for _, got in sorted(done.items())]
+    return [
+        Footage({}, got.reason) if isinstance(got, WorkerFailure) else got for _, got in sorted(done.items())
+    ]
 
 
 def decode(request: FrameRequest) -> Footage:

@@ -14,6 +14,7 @@ from fakeline.pipeline.report.pages.page import embed, embed_photo
 from fakeline.pipeline.shards.columns import BOX, LANDMARKS
 from fakeline.pipeline.shards.reader import ShardReader
 from fakeline.pipeline.video.selection import Selection
+
 from .footage import Footage, FrameRequest, fetch
 from .page import Mark, Page, Thumbnail
 from .stored import DatasetOutputs
@@ -42,7 +43,9 @@ def describe(video: Any) -> str:
     return ", ".join(filter(None, (CLASSES[video.label], video.method, video.split)))
 
 
-def shot(image: np.ndarray, caption: str, marks: Sequence[Mark] = (), longest: int | None = None) -> Thumbnail:
+def shot(
+    image: np.ndarray, caption: str, marks: Sequence[Mark] = (), longest: int | None = None
+) -> Thumbnail:
     """H×W×3 uint8 RGB as a JPEG."""
     height, width = image.shape[:2]
     scale = (longest or max(height, width)) / max(height, width)
@@ -56,7 +59,11 @@ def exact_shot(image: np.ndarray, caption: str) -> Thumbnail:
 
 
 def film(
-    page: Page, data: DatasetOutputs, videos: pd.DataFrame, frames: Sequence[Sequence[int] | int], longest: int = FRAME
+    page: Page,
+    data: DatasetOutputs,
+    videos: pd.DataFrame,
+    frames: Sequence[Sequence[int] | int],
+    longest: int = FRAME,
 ) -> list[Footage]:
     """Footage of each video; none of one that has no file, or when the dataset is away."""
     if data.absence or data.root is None:

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from fakeline.pipeline.report.pages import charts
 from fakeline.pipeline.report.pages.page import embed
+
 from .page import Page
 
 COLUMNS = 4

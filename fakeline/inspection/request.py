@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from fakeline.pipeline.engine.runs.specs import STAGES, EvaluationSpec, SampleSpec
+from fakeline.pipeline.engine.runs.specs import EvaluationSpec, SampleSpec
+from fakeline.pipeline.protocols.papers import DETECTOR_STAGES
+
 from .finding import match_runs
 from .stored import DatasetOutputs, StageOutputs
 
@@ -24,7 +26,7 @@ class Request:
     @cached_property
     def planned(self) -> dict[str, EvaluationSpec]:
         """By run, the one that params.yaml describes first among each detector's."""
-        plans = filter(None, (self.stored.plan(f"evaluate/{detector}") for detector in STAGES))
+        plans = filter(None, (self.stored.plan(f"evaluate/{detector}") for detector in DETECTOR_STAGES))
         headline = (self.stored.plan("report") or {"headline": {}})["headline"].values()
         runs = (sorted(plan["runs"], key=lambda each: each["run"]["name"] not in headline) for plan in plans)
         return {each["run"]["name"]: EvaluationSpec.model_validate(each) for own in runs for each in own}

@@ -8,12 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from fakeline.pipeline.datasets import NAMES, base_folder
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.store.parquet import read_table
+from fakeline.pipeline.datasets.layout import base_folder
 from fakeline.pipeline.plan.params import load_settings
 from fakeline.pipeline.plan.settings import Settings
 from fakeline.pipeline.plan.workspace import Workspace
+from fakeline.pipeline.store.parquet import read_table
+
 from .page import Page
 
 WRITTEN_LAST = {  # by the stages that work on one dataset, in their order
@@ -54,7 +55,8 @@ class StageOutputs:
     @cached_property
     def datasets(self) -> dict[str, "DatasetOutputs"]:
         """Those that are set, or were when `catalog` ran."""
-        every = (DatasetOutputs(self, name) for name in NAMES)
+        listed = [*self.workspace.roots, *sorted(folder.name for folder in self.cache.glob("catalog/*/"))]
+        every = (DatasetOutputs(self, name) for name in listed)
         return {d.name: d for d in every if d.name in self.workspace.roots or d.has("catalog")}
 
     def plan(self, name: str) -> Any:
@@ -74,6 +76,10 @@ class DatasetOutputs:
 
     stored: StageOutputs
     name: str
+
+    @property
+    def title(self) -> str:
+        return self.stored.workspace.title(self.name)
 
     def folder(self, stage: str) -> Path:
         return self.stored.cache / stage / self.name

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fakeline.pipeline.shards.columns import BOX
 from fakeline.pipeline.shards.faults import NOT_FAILURES
+
 from .tables import whole_videos
 
 VIDEO = ["variant", "id"]

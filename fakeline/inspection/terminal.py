@@ -5,9 +5,10 @@ from itertools import zip_longest
 from rich import box
 from rich.console import Console
 from rich.table import Column
-from rich.table import TableBlock as Grid
+from rich.table import Table as Grid
 
 from fakeline.pipeline.core.console import printable
+
 from .page import Heading, Note, Page, TableBlock
 
 MOST_ROWS = 15

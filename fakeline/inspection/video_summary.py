@@ -1,6 +1,7 @@
 """What became of one video, which heads every page about it."""
 
 from fakeline.pipeline.core.text import counted
+
 from .cases import faces_of
 from .page import Page
 from .pictures import describe

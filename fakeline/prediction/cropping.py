@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from shutil import rmtree
 from tempfile import TemporaryDirectory
@@ -10,16 +11,14 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.workers import Pool
+from fakeline.pipeline.faces.choice import PUBLISHED, DetectorChoice
 from fakeline.pipeline.preprocess.crop import CropJob, CropSettings
 from fakeline.pipeline.preprocess.folder import videos_under
-from fakeline.pipeline.faces.choice import PUBLISHED, DetectorChoice
 from fakeline.pipeline.shards.columns import SCENE
 from fakeline.pipeline.shards.index import SHARDS, ShardIndex
 from fakeline.pipeline.shards.store import CropStore
-from fakeline.pipeline.video.selection import Selection
-from fakeline.pipeline.video.source import Source
-from fakeline.pipeline.video.suffixes import kind_of
-from fakeline.pipeline.core.workers import Pool
+
 from .run import TrainedRun
 
 BATCH = 256  # files. The crops of at most two batches are on disk
@@ -50,14 +49,8 @@ def crop_settings(run: TrainedRun, face_weights: Path | None, device: str = "aut
             f"{run.weights} was trained on faces that {detector.name} found with {wanted}, "
             f"not with {face_weights or 'the published ones'}. Give that file as --face-weights."
         )
-    return CropSettings(
-        Selection(crops["stride"], crops["budget"]),
-        detector,
-        crops["decoder"],
-        crops["margin"],
-        all_faces=True,
-        scenes=crops["scenes"] if run.about["view"] == SCENE else 0,
-    )
+    settings = CropSettings.from_plan(crops, detector)
+    return settings if run.about["view"] == SCENE else replace(settings, scenes=0)
 
 
 @contextmanager
@@ -84,14 +77,6 @@ def cropping(files: Sequence[Path], settings: CropSettings, pool: Pool) -> Itera
 
 
 def _crop(files: dict[int, Path], folder: Path, settings: CropSettings, pool: Pool) -> Batch:
-    jobs = [
-        CropJob(
-            key=str(number),
-            work=1 + (file.stat().st_size if file.is_file() else 0),
-            source=Source(file, kind_of(file.name)),
-            settings=settings,
-        )
-        for number, file in files.items()
-    ]
+    jobs = [CropJob.of_file(str(number), file, settings) for number, file in files.items()]
     listed = pd.DataFrame({"id": list(files), "hash": "", "key": [job.key for job in jobs]})
     return folder, ShardIndex.join(listed, *CropStore(folder / SHARDS).complete(jobs, "Cropping", pool))

@@ -13,8 +13,8 @@ from matplotlib.ticker import MaxNLocator
 
 from fakeline.pipeline.core.console import progress, say
 from fakeline.pipeline.core.errors import VideoError
-from fakeline.pipeline.metrics.verdict import THRESHOLD, verdict_of
 from fakeline.pipeline.core.files import atomic
+from fakeline.pipeline.metrics.verdict import THRESHOLD, verdict_of
 from fakeline.pipeline.report.pages import charts
 from fakeline.pipeline.shards.columns import BOX
 from fakeline.pipeline.video.encode import write_video
@@ -22,6 +22,7 @@ from fakeline.pipeline.video.picture import Picture, scaling
 from fakeline.pipeline.video.selection import Selection
 from fakeline.pipeline.video.source import Source
 from fakeline.pipeline.video.suffixes import kind_of
+
 from .run import TrainedRun
 from .scoring import Prediction
 from .text import printable

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fakeline.pipeline.core.notes import first_few
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.files import read_json
+from fakeline.pipeline.core.notes import first_few
 from fakeline.pipeline.engine.weights_header import read_about
 
 WEIGHTS = "weights.safetensors"

@@ -1,21 +1,20 @@
 """From files to verdicts."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from fakeline.pipeline.core.imports import paused_gc
+from fakeline.pipeline.core.workers import Pool
+from fakeline.pipeline.engine.data.samples import Samples
+from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.metrics.verdict import face_of, verdict_of
 from fakeline.pipeline.preprocess.crop import CropSettings
-from fakeline.pipeline.core.imports import paused_gc
 from fakeline.pipeline.shards.columns import BOX, SCENE, SCENE_BOX
 from fakeline.pipeline.shards.index import ShardIndex
-from fakeline.pipeline.engine.devices.hardware import Hardware
-from fakeline.pipeline.engine.data.samples import Samples
-from fakeline.pipeline.video.selection import Selection
-from fakeline.pipeline.core.workers import Pool
+
 from .cropping import cropping
 from .run import TrainedRun
 
@@ -56,11 +55,10 @@ def predict(
     files: Sequence[Path],
     run: TrainedRun,
     settings: CropSettings,
-    create: Callable[..., Any],
     hardware: Hardware,
     pool: Pool,
 ) -> list[Prediction]:
-    """A prediction for each file, in order. `create` is `models.create`."""
+    """A prediction for each file, in order."""
     predictions: list[Prediction] = []
     with cropping(files, settings, pool) as batches:
         # Importing torch takes longer than cropping a clip, so the two overlap.
@@ -68,7 +66,7 @@ def predict(
             from fakeline.pipeline.engine.inference.predictor import score_frames
             from fakeline.pipeline.engine.weights import load_network
 
-            network, about = load_network(run.weights, create)
+            network, about = load_network(run.weights)
         for folder, dataset in batches:
             rows = dataset.index.sort_values(["id", "frame", "track"])
             if about["view"] == SCENE:  # a whole frame has one score, which goes to its subject
@@ -93,7 +91,5 @@ def _by_file(
         status, reason = video["status"], video["reason"]
         if status == "ok" and frames.empty:
             status, reason = "no_face", "no face in the whole frames that this detector scores"
-        searched = settings.selection.frames(video["frames"])
-        if settings.scenes:
-            searched = [searched[i] for i in Selection(budget=settings.scenes).frames(len(searched))]
+        searched = (settings.scene_frames if settings.scenes else settings.selection.frames)(video["frames"])
         yield Prediction(files[video["id"]], status, reason, video["frames"], searched, frames)

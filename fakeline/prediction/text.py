@@ -11,9 +11,10 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from fakeline.pipeline.core import console
+from fakeline.pipeline.core.spreadsheet import to_csv
 from fakeline.pipeline.metrics.verdict import THRESHOLD, verdict_of
 from fakeline.pipeline.shards.columns import BOX
-from fakeline.pipeline.core.spreadsheet import to_csv
+
 from .run import TrainedRun
 from .scoring import Prediction
 

@@ -7,13 +7,14 @@ from pathlib import Path, PurePosixPath
 
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.protocols.tables import is_score_file
-from fakeline.pipeline.store.parquet import read_table
-from fakeline.pipeline.engine.runs.specs import PROVENANCE, STAGES
+from fakeline.pipeline.engine.runs.specs import PROVENANCE, is_score_file
+from fakeline.pipeline.protocols.papers import DETECTOR_STAGES
 from fakeline.pipeline.store.disk import outputs_of
-from fakeline.stages.forecast.forecast import Forecast
 from fakeline.pipeline.store.dvc_lock import DvcLock
+from fakeline.pipeline.store.parquet import read_table
+from fakeline.stages.forecast.forecast import Forecast
 from fakeline.stages.forecast.states import State
+
 from .versions import kept_locks, unfinished_experiments
 
 # The stages whose outputs name stored work, and the store's folder for it.
@@ -32,7 +33,9 @@ class UsedWork:
     keys: set[str] = field(default_factory=set)  # of videos, runs and scores
     folders: set[Path] = field(default_factory=set)  # that are kept whole
     catalogs: list[set[str]] = field(default_factory=list)  # each version's videos, by their hashes
-    kept_whole: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # kinds kept whole, by why
+    kept_whole: dict[str, set[str]] = field(
+        default_factory=lambda: defaultdict(set)
+    )  # kinds kept whole, by why
 
     def keep_all(self, why: str, *kinds: str) -> None:
         self.kept_whole[why].update(kinds or KINDS.values())
@@ -67,12 +70,12 @@ class UsedWork:
                 self.keys.update(videos["key"])
                 if inventory.unhashed:
                     self.folders.update(map(Path, videos["folder"].unique()))
-        for detector in STAGES:
+        for detector in DETECTOR_STAGES:
             if forecast.states[f"evaluate/{detector}"] != State.DONE:
                 self._add_runs(forecast, detector)
 
     def _add_runs(self, forecast: Forecast, detector: str) -> None:
-        unknown = "the plan's crops are not all in shards yet, and their rows decide the keys"
+        unknown = "preprocessing is unfinished"
         for wanted in forecast.evaluations(detector):
             if is_score_file(wanted.run.model):
                 continue
@@ -91,7 +94,7 @@ class UsedWork:
         except InputError:
             return self.keep_all(f"the dvc.lock of {name} cannot be read")
         files: dict[str, str] = {}
-        for stage in record.stages:
+        for stage in _listed_stages(record):
             if kind := KINDS.get(stage.partition("/")[0]):
                 try:
                     for output, md5 in record.outputs(stage).items():
@@ -120,6 +123,15 @@ class UsedWork:
                     self.keep_all(f"{name} has runs without a {PROVENANCE}", "runs", "scores")
             except (InputError, OSError, ValueError):
                 self.keep_all(_unreadable(name), kind)
+
+
+def _listed_stages(record: DvcLock) -> list[str]:
+    """dvc.lock keeps the stages of a dataset that has been taken off params.yaml."""
+    try:
+        plans = record.files("cache/plan", record.outputs("plan")["cache/plan"])
+    except (KeyError, OSError, ValueError):
+        return list(record.stages)
+    return [stage for stage in record.stages if f"cache/plan/{stage}.json" in plans]
 
 
 def _unreadable(name: str) -> str:

@@ -8,10 +8,10 @@ from fakeline.pipeline.core.console import progress
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.files import link, write_text
 from fakeline.pipeline.core.memo import Memo
-from fakeline.pipeline.store.place import store_of
-from fakeline.pipeline.store.disk import Inode, files_under, inode, outputs_of, disk_usage
-from fakeline.pipeline.store.dvc_config import dvc_cache, set_dvc_option
 from fakeline.pipeline.core.text import size
+from fakeline.pipeline.store.disk import Inode, disk_usage, files_under, inode, outputs_of
+from fakeline.pipeline.store.dvc_config import dvc_cache, set_dvc_option
+from fakeline.pipeline.store.place import store_of
 
 STORE, DVC_CACHE = "store", "dvc-cache"
 OBSOLETE = "to-delete.jsonl"  # the folders that have been copied

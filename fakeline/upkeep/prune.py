@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.files import TEMPORARY, file_digest
-from fakeline.pipeline.store.entry import StoreEntry
+from fakeline.pipeline.core.text import columns, counted, size
+from fakeline.pipeline.engine.weights_header import about_or_empty
 from fakeline.pipeline.shards.damage import DAMAGED, Parts
 from fakeline.pipeline.shards.index import SHARDS
 from fakeline.pipeline.shards.packing import read_contents
-from fakeline.pipeline.store.place import OUTPUTS
-from .in_use import UsedWork
 from fakeline.pipeline.store.disk import bytes_freed_by, disk_usage
-from fakeline.stages.forecast.rates import about_weights
-from fakeline.pipeline.core.text import columns, counted, size
+from fakeline.pipeline.store.entry import StoreEntry
+from fakeline.pipeline.store.place import OUTPUTS
+
+from .in_use import UsedWork
 
 SCRATCH = "scratch"  # the store's folder for temporary hardlinks
 GC = "dvc gc --all-branches --all-tags --all-experiments"
@@ -97,8 +98,10 @@ def _crops(store: Path, used: UsedWork) -> Iterator[Unused]:
 
 def _runs(store: Path, used: UsedWork) -> Iterator[Unused]:
     for folder in _unused(store / "runs", used):
-        name = about_weights(folder / "weights.safetensors").get("name", "a run")
-        yield Unused(f"runs/{folder.name}: {name if StoreEntry(folder).sealed else 'an unfinished run'}", [folder])
+        name = about_or_empty(folder / "weights.safetensors").get("name", "a run")
+        yield Unused(
+            f"runs/{folder.name}: {name if StoreEntry(folder).sealed else 'an unfinished run'}", [folder]
+        )
 
 
 def _scores(store: Path, used: UsedWork) -> Iterator[Unused]:

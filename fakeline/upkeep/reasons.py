@@ -3,13 +3,14 @@
 from collections import defaultdict
 from typing import Any
 
-from fakeline.pipeline.engine.runs.specs import STAGES, RunSpec
+from fakeline.pipeline.core.text import counted
+from fakeline.pipeline.engine.runs.specs import RunSpec
+from fakeline.pipeline.engine.weights_header import about_or_empty
+from fakeline.pipeline.protocols.papers import DETECTOR_STAGES
 from fakeline.pipeline.store.first_keys import first_identities
 from fakeline.pipeline.store.steps import released
 from fakeline.stages.forecast.forecast import Forecast
-from fakeline.stages.forecast.rates import about_weights
 from fakeline.stages.forecast.states import State
-from fakeline.pipeline.core.text import counted
 
 UNSET = "its default"
 OTHER_DATA = "the images or labels to train and validate on changed"
@@ -17,10 +18,10 @@ OTHER_DATA = "the images or labels to train and validate on changed"
 
 def retraining_lines(forecast: Forecast) -> list[str]:
     names = defaultdict(list)
-    for stage in (stage for stage in STAGES if forecast.states[f"train/{stage}"] != State.DONE):
+    for stage in (stage for stage in DETECTOR_STAGES if forecast.states[f"train/{stage}"] != State.DONE):
         for run in forecast.runs(stage):
             training = forecast.training(run)
-            before = about_weights(forecast.cache / "train" / stage / run.name / "weights.safetensors")
+            before = about_or_empty(forecast.cache / "train" / stage / run.name / "weights.safetensors")
             if not before or (training and (training.entry.sealed or training.skip_reason)):
                 continue
             if training:

@@ -5,17 +5,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.store.parquet import read_table
+from fakeline.pipeline.core.text import columns, counted, duration, size
 from fakeline.pipeline.engine.runs.specs import NOT_TRAINED
-from fakeline.pipeline.store.locks import in_use
 from fakeline.pipeline.store.disk import disk_usage
+from fakeline.pipeline.store.dvc_config import dvc_cache
+from fakeline.pipeline.store.locks import in_use
+from fakeline.pipeline.store.parquet import read_table
 from fakeline.stages.forecast.forecast import Forecast
 from fakeline.stages.forecast.rates import Rates
-from .reasons import retraining_lines
-from fakeline.pipeline.store.dvc_lock import DvcLock
 from fakeline.stages.forecast.states import State
-from fakeline.pipeline.core.text import columns, counted, duration, size
 from fakeline.stages.forecast.work import WorkLeft, work_left
+
+from .reasons import retraining_lines
 
 
 def status_lines(forecast: Forecast) -> list[str]:
@@ -90,7 +91,7 @@ def _exclusions(forecast: Forecast) -> list[str]:
 def _totals(forecast: Forecast, works: list[WorkLeft]) -> list[str]:
     home, store = forecast.workspace.home, forecast.workspace.store
     free, needed = shutil.disk_usage(store).free, sum(work.bytes for work in works)
-    whole = disk_usage(forecast.cache, store, home / "results", DvcLock.read(home, "").objects)
+    whole = disk_usage(forecast.cache, store, home / "results", dvc_cache(home))
     lines = [
         f"On disk: {size(whole)} with DVC's cache, {size(disk_usage(store))} in the store. Free: {size(free)}."
     ]

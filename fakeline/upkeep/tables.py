@@ -1,14 +1,17 @@
 """Tables for the terminal, from the runs that have finished so far."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.core.section import suggest
-from fakeline.pipeline.report.export import blocks
-from fakeline.pipeline.plan.layout import ReportLayout, TableLayout
-from fakeline.pipeline.report.sheet import Sheet
-from fakeline.pipeline.engine.runs.specs import EvaluationSpec
+from fakeline.pipeline.core.notes import suggest
 from fakeline.pipeline.core.text import columns
+from fakeline.pipeline.engine.runs.specs import EvaluationSpec, is_score_file
+from fakeline.pipeline.plan.layout import ReportLayout, TableLayout
+from fakeline.pipeline.report.export import blocks
+from fakeline.pipeline.report.sheet import Sheet
+from fakeline.stages import evaluate, train
+from fakeline.stages.forecast.forecast import Forecast
 
 
 def choose_tables(layout: ReportLayout, names: Collection[str]) -> dict[str, TableLayout]:
@@ -29,6 +32,18 @@ def evaluations_for(layout: ReportLayout, tables: Collection[TableLayout]) -> li
         for run, wanted in layout.evaluations.items()
         if run in runs
     ]
+
+
+def score_so_far(forecast: Forecast, evaluations: list[EvaluationSpec], root: Path) -> None:
+    """Write the outputs of `train` and `evaluate` under `root`, for the runs that have finished."""
+    for detector in dict.fromkeys(wanted.run.stage for wanted in evaluations):
+        own = [wanted for wanted in evaluations if wanted.run.stage == detector]
+        runs = [wanted.run for wanted in own if not is_score_file(wanted.run.model)]
+        for training in train.jobs(forecast.stage("train", detector, runs=runs)):
+            training.publish(root / "train" / detector)
+        stage = forecast.stage("evaluate", detector, runs=own)
+        stage.watch_code()
+        evaluate.run(stage, root)
 
 
 def sheet_lines(sheet: Sheet) -> list[str]:

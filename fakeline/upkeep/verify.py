@@ -5,15 +5,15 @@ from pathlib import Path
 
 from fakeline.pipeline.core.console import progress
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.core.memo import Memo
-from fakeline.pipeline.store.entry import StoreEntry
 from fakeline.pipeline.shards.index import SHARDS
 from fakeline.pipeline.shards.verify import check_folder, check_store
-from fakeline.pipeline.store.place import store_of
 from fakeline.pipeline.store.disk import Inode, inode
-from .prune import set_aside
 from fakeline.pipeline.store.dvc_lock import FOLDER, DvcLock, md5_of
+from fakeline.pipeline.store.entry import StoreEntry
+from fakeline.pipeline.store.place import store_of
 from fakeline.stages.forecast.states import recorded_hashes
+
+from .prune import set_aside
 
 ALWAYS_REMADE = ("plan", "catalog")
 IN_GIT = ("results/tables", "results/curves", "results/measurements.csv", "results/metrics.json")
@@ -34,24 +34,6 @@ def check_workspace(home: Path, repair: bool) -> list[str]:
         *_checkpoints(store, repair),
         *_outputs(home, record, whole, repair),
     ]
-
-
-def drop_altered_copies(folder: Path, store: Path) -> Iterator[str]:
-    """An edit of an output in place alters DVC's cache through the link, and DVC would put it back.
-
-    Reads each file once, and again only when its size or time changes. `check_store` sees to the parts.
-    """
-    record, whole = DvcLock.read(folder), Memo(store / "outputs.jsonl")
-    for path, md5 in record.all_files().items():
-        if not path.endswith(".h5") and (copy := record.cached(md5)).is_file():
-            stamp = f"{md5} {copy.stat().st_size} {copy.stat().st_mtime_ns}"
-            if stamp in whole:
-                continue
-            if md5_of(copy) == md5:
-                whole[stamp] = True
-            else:
-                copy.unlink()
-                yield f"{path} is not as its stage wrote it, and will be made again."
 
 
 def _entries(store: Path, repair: bool) -> Iterator[str]:
@@ -116,10 +98,8 @@ def _outputs(home: Path, record: DvcLock, whole: set[Inode], repair: bool) -> It
     aside = {
         inode(file.stat()) for folder in set_aside(home / "cache" / "store") for file in folder.iterdir()
     }
-    for cached in record.objects.glob("*/*") if aside - hashes.keys() else []:
-        if inode(cached.stat()) in aside - hashes.keys() and spoiled(
-            cached, cached.parent.name + cached.name
-        ):
+    for md5, cached in record.cached_files().items() if aside - hashes.keys() else ():
+        if inode(cached.stat()) in aside - hashes.keys() and spoiled(cached, md5):
             yield f"DVC's copy of an earlier output is damaged: {cached}."
 
 

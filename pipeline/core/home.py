@@ -17,3 +17,8 @@ def find_workspace() -> Path | None:
         if os.access(stages, os.R_OK) and stages.is_file() and PLAN_COMMAND in stages.read_bytes():
             return folder if folder == here or stages.stat().st_uid == os.getuid() else None
     return None
+
+
+def has_own_code(workspace: Path) -> bool:
+    """Workspaces before release 0.4.0 ran their own copy of the pipeline."""
+    return b"-m " + PLAN_COMMAND in (workspace / "dvc.yaml").read_bytes()

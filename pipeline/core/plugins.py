@@ -8,7 +8,7 @@ from dataclasses import fields
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from .errors import InputError, first_line
 from .home import find_workspace
@@ -42,7 +42,7 @@ def load_plugin(name: str, kind: type[Declaration], *other_kinds: type) -> Decla
             f"{entry} is named as a {variable.lower()}, so it needs the line "
             f"`{variable} = fakeline.{kind.__name__}(...)`. If it is something else, rename the file."
         )
-    return declaration
+    return cast(Declaration, declaration)
 
 
 def _plugin_paths(workspace: Path | None) -> dict[str, Path]:
@@ -92,7 +92,9 @@ def _unused_hooks(module: ModuleType, file: Path) -> str:
     defined = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
     # A network's `loss` is checked when it is built, since a box detector must have one.
     members = (member for node in tree.body if isinstance(node, ast.ClassDef) for member in node.body)
-    defined += [member.name for member in members if isinstance(member, ast.FunctionDef) and member.name != "loss"]
+    defined += [
+        member.name for member in members if isinstance(member, ast.FunctionDef) and member.name != "loss"
+    ]
     defined += [
         target.id
         for node in tree.body

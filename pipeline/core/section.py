@@ -23,3 +23,12 @@ class Section(BaseModel):
     def given(self) -> dict[str, Any]:
         """The settings that are not empty."""
         return self.model_dump(exclude_none=True)
+
+    def common(self) -> dict[str, Any]:
+        """The same without the subsections that the user names, such as `frames.ffpp`."""
+        return {key: value for key, value in self.given().items() if key in type(self).model_fields}
+
+    def named(self, name: str) -> dict[str, Any]:
+        """The settings of one such subsection."""
+        section = (self.model_extra or {}).get(name.lower())
+        return section.given() if section else {}

@@ -5,7 +5,6 @@ import pickle
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -46,7 +45,7 @@ class Pool:
     memory_bytes: int = MEMORY_BYTES
     scheduler: str | None = None
     shared: Sequence[Path] = ()  # what a cluster must see: the folder written to, then those read
-    same_code: Callable[[], bool] = partial(bool, True)  # a cluster's workers call it before any work
+    same_code: Callable[[], bool] = lambda: True  # a cluster's workers call it before any work
     _guards: list[Guard] = field(default_factory=list, init=False)
     _cluster: "Cluster | None" = field(default=None, init=False)
 
@@ -63,7 +62,9 @@ class Pool:
             self._cluster.close()
             self._cluster = None
 
-    def run(self, calls: Sequence[Callable[[], Result]]) -> Generator[tuple[int, Result | WorkerFailure], None, None]:
+    def run(
+        self, calls: Sequence[Callable[[], Result]]
+    ) -> Generator[tuple[int, Result | WorkerFailure], None, None]:
         """Yield each call's position and result as it ends. Its exception is raised here."""
         if not calls:
             return
@@ -72,7 +73,9 @@ class Pool:
         left = set(range(len(calls)))
         try:
             for position, reply in filter(None, replies):
-                result, error = (WorkerFailure(reply), None) if isinstance(reply, str) else pickle.loads(reply)
+                result, error = (
+                    (WorkerFailure(reply), None) if isinstance(reply, str) else pickle.loads(reply)
+                )
                 if error:
                     raise error
                 left.remove(position)

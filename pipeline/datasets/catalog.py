@@ -9,13 +9,13 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.files import write_text
+from ..core.notes import first_few, listed
 from ..store.parquet import read_table, write_table
-from .layout import base_folder
-from .registry import check_root, find_dataset
 from .dataset import Listing
 from .hashing import hash_files
-from ..core.notes import listed, first_few
+from .layout import base_folder
 from .record import FAKE, REAL, SPLITS, Video
+from .registry import check_root, find_dataset
 from .splits import fill_splits
 
 
@@ -88,7 +88,9 @@ def draw_splits(
 def _check_listing(name: str, listing: Listing) -> None:
     """A plug-in's mistake here would otherwise mislabel or lose videos."""
     if not isinstance(listing, Listing):
-        raise InputError(f"datasets.{name}: `read` must return Listing(videos), not {type(listing).__name__}.")
+        raise InputError(
+            f"datasets.{name}: `read` must return Listing(videos), not {type(listing).__name__}."
+        )
     seen = set()
     for video in listing.videos:
         if not all(isinstance(text, str) and text for text in (video.id, video.path, video.group)):

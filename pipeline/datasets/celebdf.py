@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.notes import listed
 from ..video.suffixes import VIDEO_SUFFIXES
 from .dataset import Dataset, Listing
 from .labelfiles import read_text
 from .layout import children, matching_folders, only_folder, plain, stem, videos_in
-from ..core.notes import listed
 from .record import FAKE, REAL, Split, Video
 
 LIST = "List_of_testing_videos.txt"

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import InputError
+from ..core.notes import listed
 from ..video.suffixes import VIDEO_SUFFIXES
 from .dataset import Dataset, Listing
 from .labelfiles import parse_label, read_json_file, read_rows
 from .layout import children, matching_folders, stem
-from ..core.notes import listed
 from .record import FAKE, Split, Video
 from .walk import find_files
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.notes import listed
 from ..video.suffixes import VIDEO_SUFFIXES
 from .dataset import Dataset, Listing
 from .ffpp_quality import QUALITIES, verify_qualities
 from .ffpp_splits import Pairs, download_pairs, find_pairs, is_official
 from .layout import children, matching_folders, only_folder, plain, relative, stem, videos_in
-from ..core.notes import listed
 from .record import FAKE, REAL, Video
 
 EXPECTED = (
@@ -19,6 +19,7 @@ EXPECTED = (
 )
 ORIGINAL = "original"
 METHODS = ("Deepfakes", "Face2Face", "FaceSwap", "NeuralTextures")
+METHODS_BY_TITLE = dict(zip(("DF", "F2F", "FS", "NT"), METHODS, strict=True))
 SHARED_FOOTAGE = (
     "Seven YouTube videos feed two of the official splits; 755/756 and 954/955 cross train and test. "
     "The official splits are kept."
@@ -143,6 +144,6 @@ DATASET = Dataset(
     read=read,
     gives_all_splits=True,
     full_sizes={"train": 3600, "val": 700, "test": 700},
-    methods=dict(zip(("DF", "F2F", "FS", "NT"), METHODS, strict=True)),
+    methods=METHODS_BY_TITLE,
     demo_methods=METHODS,
 )

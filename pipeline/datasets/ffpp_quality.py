@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from .hashing import read_once
 from ..core.notes import listed
+from .hashing import read_once
 from .record import Video
 
 QUALITIES = {"raw": "crf 0", "c23": "crf 23", "c40": "crf 40"}

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..video.suffixes import VIDEO_SUFFIXES
 from ..core.notes import first_few
+from ..video.suffixes import VIDEO_SUFFIXES
 from .walk import find_files, is_folder, visible_entries
 
 WRAPPERS = 2  # how many folders may lie between the root and the dataset

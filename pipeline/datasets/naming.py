@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from .layout import plain, stem
 from ..core.notes import listed
+from .layout import plain, stem
 from .record import FAKE, REAL, Video
 
 CLASS_FOLDERS = {"real": REAL, "0real": REAL, "fake": FAKE, "1fake": FAKE}

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from ..core.errors import InputError
+from ..core.notes import listed
 from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES, kind_of
 from .dataset import Dataset, Listing
 from .labelfiles import parse_label, read_rows
 from .layout import children, plain
 from .naming import CLASS_FOLDERS, infer_groups
-from ..core.notes import listed
 from .record import FAKE, Split, Video
 from .walk import walk
 

@@ -12,8 +12,8 @@ import pandas as pd
 
 from ..core.files import digest, read_json, write_json
 from ..core.memo import Memo
-from .layout import base_folder
 from .catalog import Catalog
+from .layout import base_folder
 
 ABOUT = "about.json"  # written last
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.notes import first_few, suggest
+from .catalog import Catalog, build_catalog
+from .dataset import Dataset, Listing
 from .layout import base_folder
 from .registry import check_root, describe_root, find_dataset, is_layout, recognised_layouts
-from .dataset import Dataset, Listing
-from .catalog import Catalog, build_catalog
-from ..core.notes import first_few, suggest
 from .saved import SavedCatalog
 from .walk import walk
 
@@ -59,10 +59,6 @@ class DatasetSource:
     def title(self) -> str:
         return self.dataset.title if self.name.lower() == self.layout else self.name
 
-    @property
-    def short_title(self) -> str:
-        return (self.name.lower() == self.layout and self.dataset.short_title) or self.title
-
     def forgery_methods(self) -> Counter[str]:
         """How many videos each named method has."""
         quick = self.dataset.methods
@@ -74,7 +70,9 @@ class DatasetSource:
             methods = self.catalog().videos["method"].tolist()
         else:
             self.check()
-            methods = quick(self.root) if quick else [video.method for video in self.catalog().videos.itertuples()]
+            methods = (
+                quick(self.root) if quick else [video.method for video in self.catalog().videos.itertuples()]
+            )
         return Counter(filter(None, methods))
 
     @property
@@ -119,7 +117,9 @@ class DatasetSource:
 
     def save(self, catalog: Catalog, **more: Any) -> None:
         base = "" if self.from_shards else str(base_folder(self.root).absolute())
-        self.saved.keep(catalog, self.saved.about | self.settings | more | {"base": base, "layout": self.layout})
+        self.saved.keep(
+            catalog, self.saved.about | self.settings | more | {"base": base, "layout": self.layout}
+        )
 
     def accept_missing(self) -> str:
         """Take the dataset as it is now. Returns a sentence that says what follows."""
@@ -148,9 +148,7 @@ class DatasetSource:
         if self.from_shards or self.settings["synthetic"]:
             return []
         hashes = catalog.videos["hash"][catalog.videos["bytes"] > 0]
-        related = (
-            each for each in self.saved.others() if each.catalog.videos["hash"].isin(hashes).any()
-        )
+        related = (each for each in self.saved.others() if each.catalog.videos["hash"].isin(hashes).any())
         before = self.saved if self.saved.about else next(related, None)
         return before.gone(catalog.videos, self.root) if before else []
 

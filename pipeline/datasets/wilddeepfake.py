@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..core.memo import Memo
+from ..core.notes import listed
 from ..video.suffixes import IMAGE_SUFFIXES
 from .dataset import Dataset, Listing
-from ..core.memo import Memo
 from .hashing import QUICK_TO_HASH, read_once, readable_stamp
 from .layout import children, matching_folders, only_folder, plain, relative
-from ..core.notes import listed
 from .record import FAKE, REAL, Split, Video
 from .sequences import Content, folder_stamp, is_frame, read_archive, read_folder
 from .walk import walk

@@ -9,18 +9,18 @@ import numpy as np
 from joblib import delayed, effective_n_jobs
 
 from ..core.console import progress, say
-from ..datasets.walk import find_files
 from ..core.errors import InputError, VideoError
+from ..core.files import atomic, refuse_inside
+from ..core.workers import processes
+from ..datasets.walk import find_files
 from ..faces.choice import DetectorChoice
 from ..faces.detection import Face
 from ..faces.subjects import Track, find_subject
 from ..faces.tracking import track_faces
-from ..core.files import atomic, refuse_inside
 from ..video.decode import AvReader
 from ..video.encode import write_video
 from ..video.selection import Selection
 from ..video.suffixes import VIDEO_SUFFIXES
-from ..core.workers import processes
 from .forgeries import METHODS, Forger
 from .people import invent_person
 from .portraits import COLLINS

@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..faces.alignment import fit_similarity, template
 from ..core.files import write_json, write_text
+from ..faces.alignment import fit_similarity, template
 from ..video.encode import write_like_ffpp, write_video
 from ..video.picture import Picture
 from .filming import RATE, Frame, Set

@@ -3,21 +3,20 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
 from ..core.errors import InputError
 from ..core.files import atomic
-from ..store.formats import check_format, format_tag
+from ..store.formats import format_tag
 from .methods import create_network
-from .weights_header import KEY, DamagedWeights, open_weights
 from .migrations import migrate_about, migrate_tensors
+from .weights_header import KEY, DamagedWeights, open_weights
 
 
 def copy_to_cpu(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -58,6 +58,7 @@ class TableLayout(ItemLayout):
 
 
 class FigureLayout(ItemLayout):
+    drawing: str
     runs: dict[str, Cell]
     samples: dict[str, SampleSpec]
     needs: list[str]
@@ -70,9 +71,12 @@ class FigureLayout(ItemLayout):
 class ReportLayout(PlanModel):
     profile: str
     synthetic: bool
-    own: bool
+    train_on: list[str]  # empty if each protocol trains on its own datasets
     datasets: list[str]  # that are cropped
-    variants: dict[str, dict[str, Any]]
+    titles: dict[str, str]  # of datasets, also of those that a cell lacks
+    full_sizes: dict[str, dict[str, int]]  # videos in the whole download, by dataset and split
+    protocol_titles: dict[str, str]
+    variants: dict[str, dict[str, Any]]  # each one's kind, amount and unit
     seed: int
     blocks: int
     bootstrap: int

@@ -1,66 +1,44 @@
 """Each network's options: the profile's, then params.yaml's, then a table row's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-from ..datasets.hashing import hash_files
-from ..datasets.walk import find_files
+from fakeline import models
+
 from ..core.errors import InputError
 from ..core.files import digest
 from ..core.memo import Memo
-from ..engine.runs.specs import RunSpec
-from ..store.steps import network_keys, step_key
+from ..core.plugins import plugin_entry
+from ..datasets.hashing import hash_files
+from ..datasets.walk import find_files
+from ..engine.methods import code_entry, create_network, find_method
+from ..engine.runs.specs import RunSpec, is_score_file
+from ..protocols.papers import BOX_DETECTORS, EXTRA, PAPERS
 from ..protocols.profiles import PROFILES
-from ..core.section import suggest
-from .settings import Settings
+from ..store.steps import network_keys, step_key
 from .workspace import Workspace
-
-DEFAULTS = Settings()
-SECTIONS = {"famdnet": "model", "fmsi": "fmsi", "yolov9_arc": "yolov9_arc", "spectranet": "spectranet"}
-YOLOV9_STEPS = (
-    "yolov9",
-    "yolov9_akconv",
-)  # of the ablation, which must differ from ARC in its additions alone
-
-
-class Registry(Protocol):
-    """The package `models`, which the caller passes in."""
-
-    def names(self) -> list[str]: ...
-    def builder(self, name: str) -> str: ...
-    def code_entry(self, name: str) -> str: ...
-    def miniature(self, name: str) -> dict[str, Any]: ...
-    def view(self, name: str) -> str: ...
-    def create(self, name: str, pretrained: Any = False, **options: Any) -> Any: ...
 
 
 @dataclass(frozen=True)
 class Networks:
     workspace: Workspace
-    models: Registry
-
-    def finds_boxes(self, model: str) -> bool:
-        return self.models.view(model) == "scene"
 
     def published(self, model: str) -> dict[str, Any]:
-        """The options under this profile, before params.yaml has its say."""
-        miniature = self.models.miniature(model) if self._miniature else {}
-        return miniature | switches(model) | {"pretrained": not (self._miniature or self.finds_boxes(model))}
+        """The options under this profile, before params.yaml changes any."""
+        method, miniature = find_method(model), PROFILES[self.workspace.profile].miniature
+        pretrained = method.takes_pretrained and not (miniature or method.finds_boxes)
+        return dict(method.miniature if miniature else {}) | switches(model) | {"pretrained": pretrained}
 
     def changes(self, model: str) -> dict[str, Any]:
-        """The options that params.yaml sets otherwise."""
+        """The options that params.yaml changes."""
         settings, published = self.workspace.settings, self.published(model)
-        if model in SECTIONS:
-            given = getattr(settings, SECTIONS[model]).given()
+        if model in PAPERS:
+            given = getattr(settings, PAPERS[model].section).given()
         else:
-            shared = {"input_size", "width", "auxiliary"} if model in YOLOV9_STEPS else {"input_size"}
-            inherited = settings.yolov9_arc.given().items() if self.finds_boxes(model) else {}
-            given = {key: value for key, value in inherited if key in shared} | settings.baselines.get(
-                model, {}
-            )
+            given = self._inherited(model) | settings.baselines.get(model, {})
         return {key: value for key, value in given.items() if published.get(key) != value}
 
     def options(self, model: str) -> dict[str, Any]:
@@ -74,7 +52,7 @@ class Networks:
     def builder(self, run: RunSpec) -> Callable[[], Any]:
         """Builds the untrained network, with the pretrained weights that its key names. It pickles."""
         folder = self.pretrained(run.model) if isinstance(run.pretrained, str) else None
-        return partial(_build, self.models.create, run, folder, self.workspace.store)
+        return partial(_build, run, folder, self.workspace.store)
 
     def name_weights(self, model: str) -> bool | str:
         """Weights in a folder are named by their content."""
@@ -85,35 +63,46 @@ class Networks:
 
     def code(self, model: str) -> str:
         """Names the code that trains it, such as "train 1, fmsi 2, builder fmsi.network:FMSI"."""
-        keys = {"train": step_key("train")} | network_keys(self.models.code_entry(model))
-        return ", ".join(
-            f"{name} {key}" for name, key in (keys | {"builder": self.models.builder(model)}).items()
-        )
+        keys = {"train": step_key("train")} | network_keys(code_entry(model))
+        keys["builder"] = plugin_entry(model) or models.builder(model)
+        return ", ".join(f"{name} {key}" for name, key in keys.items())
 
-    def check(self) -> None:
-        """Build each network that the user has named or changed, so that a mistake stops the first stage.
+    def check(self, runs: Collection[RunSpec]) -> None:
+        """Build each network that the user has written, named or changed, so that mistakes stop `plan`.
 
-        That takes seconds, so what has passed is remembered.
+        That takes seconds, so the networks that have passed are remembered.
         """
         settings, passed = self.workspace.settings, Memo(self.workspace.store / "networks.jsonl")
-        known = [name for name in (*self.models.names(), *self.workspace.compared) if name not in SECTIONS]
-        for model in settings.baselines.keys() - known:
-            raise InputError(f"params.yaml: baselines.{model} is no baseline. {suggest(model, known)}")
-        for model in dict.fromkeys([*SECTIONS, *settings.baselines, *self.workspace.compared]):
-            if model in SECTIONS and self.changes(model).keys() <= {"pretrained", *switches(model)}:
-                continue
-            key = digest(model, self.options(model), self.code(model))
-            if key not in passed:
+        named = [
+            *PAPERS,
+            *settings.baselines,
+            *(name for name in settings.compare if not is_score_file(name)),
+        ]
+        networks = [
+            (model, self.options(model)) for model in dict.fromkeys(named) if not self._is_tested(model)
+        ]
+        networks += [(run.model, run.options) for run in runs if run.stage == EXTRA and run.code]
+        for model, options in networks:
+            if (key := digest(model, options, self.code(model))) not in passed:
                 try:
-                    self.models.create(model, **self.options(model))
+                    create_network(model, **options)
                 except (ValueError, TypeError) as error:
                     where = section_of(model) if self.changes(model) else "compare"
-                    raise InputError(f"params.yaml, under {where}: {error}") from None
+                    place = "" if self.changes(model) else plugin_entry(model)
+                    raise InputError(f"{place or f'params.yaml, under {where}'}: {error}") from None
                 passed[key] = True
 
-    @property
-    def _miniature(self) -> bool:
-        return PROFILES[self.workspace.profile].miniature
+    def _is_tested(self, model: str) -> bool:
+        """Whether it is a paper's detector with only such options as its tables vary."""
+        plain = self.changes(model).keys() <= {"pretrained", *switches(model)}
+        return model in PAPERS and plain and not plugin_entry(model)
+
+    def _inherited(self, model: str) -> dict[str, Any]:
+        """Box detectors all read frames of one size, and a paper's baseline may share more of its options."""
+        paper = PAPERS[BOX_DETECTORS]
+        shared = {"input_size", *paper.baselines.get(model, ())} if find_method(model).finds_boxes else set()
+        given = getattr(self.workspace.settings, paper.section).given()
+        return {key: value for key, value in given.items() if key in shared}
 
 
 def _hash_weights(model: str, folder: Path, store: Path) -> str:
@@ -123,9 +112,9 @@ def _hash_weights(model: str, folder: Path, store: Path) -> str:
     return digest(hash_files(files, store / "hashes-backbones.jsonl"))
 
 
-def _build(create: Callable[..., Any], run: RunSpec, folder: Any, store: Path) -> Any:
+def _build(run: RunSpec, folder: Any, store: Path) -> Any:
     try:
-        network = create(run.model, folder or run.pretrained, **run.options)
+        network = create_network(run.model, folder or run.pretrained, **run.options)
     except (ValueError, RuntimeError) as error:
         raise InputError(f"{error} See the section `{section_of(run.model)}` of params.yaml.") from error
     if folder and _hash_weights(run.model, folder, store) != run.pretrained:
@@ -135,8 +124,8 @@ def _build(create: Callable[..., Any], run: RunSpec, folder: Any, store: Path) -
 
 def switches(model: str) -> dict[str, Any]:
     """The options that tables vary, at their published values."""
-    return getattr(DEFAULTS, SECTIONS[model]).given() if model in SECTIONS else {}
+    return PAPERS[model].options().given() if model in PAPERS else {}
 
 
 def section_of(model: str) -> str:
-    return SECTIONS.get(model, f"baselines.{model}")
+    return PAPERS[model].section if model in PAPERS else f"baselines.{model}"

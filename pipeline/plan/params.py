@@ -9,8 +9,14 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 
 from ..core.errors import InputError
-from ..core.section import suggest
-from .settings import Settings, Variant
+from ..core.notes import suggest
+from ..datasets.registry import is_layout
+from ..protocols.papers import PAPERS
+from .settings import Sampling, Settings, Variant
+from .training_settings import Training
+
+# The sections whose keys users choose, and what stands under each key.
+NAMED_SECTIONS: dict[str, type[BaseModel]] = {"variants": Variant, "frames": Sampling, "train": Training}
 
 
 def load_settings(path: Path) -> Settings:
@@ -40,21 +46,24 @@ def _switches_for_numbers(written: Any, read: Any, key: str = "") -> Iterator[st
             yield from _switches_for_numbers(*pair, key)
 
 
-def _tidy(value: Any) -> Any:
+def _tidy(value: Any, parent: str = "") -> Any:
     """Keys in lower case, and empty values left out so that they take their defaults."""
     if not isinstance(value, dict):
         return value
     keys = [str(key).lower() for key in value]
     if twice := {key for key in keys if keys.count(key) > 1}:
         raise ValueError(f"{min(twice)} is set twice, in different letter case")
-    return {
-        key: _tidy(item) for key, item in zip(keys, value.values(), strict=True) if item not in (None, "")
-    }
+    if parent == "datasets":  # each is listed even without a path, and DVC's stages take its name as written
+        return {str(name): _tidy(item) or {} for name, item in value.items()}
+    items = zip(keys, value.values(), strict=True)
+    return {key: _tidy(item, key) for key, item in items if item not in (None, "")}
 
 
 def _explain(problem: ErrorDetails) -> str:
     key = ".".join(map(str, problem["loc"]))
-    if problem["type"] == "extra_forbidden":
+    # Where users name sections, a mistyped setting looks like a section that is not one.
+    mistyped = problem["type"] == "model_type" and problem["loc"][:-1] in (("frames",), ("train",))
+    if problem["type"] == "extra_forbidden" or (mistyped and not _has_section(str(problem["loc"][-1]))):
         return f"{key} is not a setting. {suggest(str(problem['loc'][-1]), _keys_beside(problem['loc']))}"
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "model_type":
@@ -63,9 +72,13 @@ def _explain(problem: ErrorDetails) -> str:
     return f"{key}{value}: {message}" if key else message
 
 
+def _has_section(name: str) -> bool:
+    return name in PAPERS or is_layout(name)
+
+
 def _keys_beside(location: tuple[int | str, ...]) -> list[str]:
-    if location[:-1] and location[0] == "variants":
-        return list(Variant.model_fields)
+    if len(location) > 2 and location[0] in NAMED_SECTIONS:
+        return list(NAMED_SECTIONS[str(location[0])].model_fields)
     section: BaseModel = Settings()
     for key in location[:-1]:
         section = getattr(section, str(key))

@@ -4,22 +4,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from pydantic import ValidationError
-
 from ..core.errors import InputError
 from ..core.files import file_digest
-from ..protocols.tables import CellSpec, is_score_file
-from ..engine.runs.specs import EvaluationSpec, RunSpec
-from ..engine.recipe import Recipe
-from .networks import Networks, switches
+from ..engine.methods import is_timm
+from ..engine.runs.specs import EvaluationSpec, RunSpec, is_score_file
+from ..protocols.papers import EXTRA, PAPERS, find_protocol
 from ..protocols.profiles import PROFILES
-from .recipes import SNAPSHOTS, recipe
+from ..protocols.tables import CellSpec
+from .networks import Networks, switches
+from .recipes import has_own_recipe, method_of, model_of, recipe_of
 from .samples import Sampler, named, slug
 from .workspace import Workspace
-
-
-def model_of(spec: CellSpec) -> str:
-    return spec.get("model", spec["protocol"])
 
 
 @dataclass
@@ -49,15 +44,14 @@ class RunPlanner:
         model, protocol = model_of(spec), spec["protocol"]
         if is_score_file(model):
             return named(slug(model), "as", protocol)
-        options = self.networks.options(model) | spec.get("options", {})
+        usual, options = self.networks.options(model), self.networks.options(model) | spec.get("options", {})
+        # A name has the options that the paper's tables vary, and any others that its row changes.
+        changed = [key for key, published in switches(model).items() if options[key] != published]
+        changed += [key for key in options if key not in switches(model) and options[key] != usual.get(key)]
         return named(
             slug(model),
-            f"as-{protocol}" if self._stage(spec) == "extra" else "",
-            *(
-                f"{key}={options[key]}".lower()
-                for key, usual in switches(model).items()
-                if options[key] != usual
-            ),
+            f"as-{protocol}" if self._stage(spec) == EXTRA else "",
+            *(f"{key}={slug(str(options[key]).lower())}" for key in changed),
             spec.get("train_variant", "hq"),
             slug(spec.get("train_method", "")),
             f"seed{seed}",
@@ -65,15 +59,24 @@ class RunPlanner:
 
     def _stage(self, spec: CellSpec) -> str:
         model, protocol = model_of(spec), spec["protocol"]
-        return "extra" if model != protocol and model in self.workspace.settings.compare else protocol
+        paper, compared = PAPERS.get(protocol), model in self.workspace.settings.compare
+        return (
+            protocol
+            if paper and (model == protocol or (model in paper.baselines and not compared))
+            else EXTRA
+        )
 
     def _describe(self, name: str, spec: CellSpec, seed: int) -> RunSpec:
-        model, protocol, networks = model_of(spec), spec["protocol"], self.networks
-        view = networks.models.view(protocol)
+        model, protocol, networks, method = model_of(spec), spec["protocol"], self.networks, method_of(spec)
+        declared = find_protocol(protocol)
+        if method and method.finds_boxes != declared.finds_boxes:
+            kind = "box detectors" if declared.finds_boxes else "classifiers"
+            raise InputError(f"{model} cannot be trained under the protocol {protocol}, which is for {kind}.")
+        view = (method and method.view) or declared.view
         if is_score_file(model):
             network: dict[str, Any] = {"options": {}, "pretrained": self._score_file(model), "code": ""}
         else:
-            size = {} if model in networks.models.names() else {"input_size": int(view)}
+            size = {"input_size": int(view)} if is_timm(model) else {}
             network = {
                 "options": size | networks.options(model) | spec.get("options", {}),
                 "pretrained": networks.name_weights(model),
@@ -84,7 +87,8 @@ class RunPlanner:
             stage=self._stage(spec),
             protocol=protocol,
             model=model,
-            recipe=self._recipe(spec, bool(network["pretrained"])),
+            recipe=recipe_of(self.workspace, spec, bool(network["pretrained"])),
+            own_recipe=has_own_recipe(self.workspace, spec),
             seed=seed,
             view=view,
             profile=self.workspace.profile,
@@ -93,22 +97,6 @@ class RunPlanner:
             val=self.sampler.training(spec, "val", self.workspace.settings.seed),
             **network,
         )
-
-    def _recipe(self, spec: CellSpec, pretrained: bool) -> Recipe:
-        protocol = spec["protocol"]
-        values = recipe(protocol, self.workspace.profile, model_of(spec)).model_dump()
-        if pretrained:
-            values["whiten"] = False  # it would overwrite the pretrained first layer
-        if model_of(spec) == "fmsi" and spec.get("train_variant") == "lq" and not spec.get("train_method"):
-            values["snapshot_shares"] = (
-                SNAPSHOTS  # asked for or not, so that choosing a figure retrains nothing
-            )
-        given = self.sampler.overrides(protocol)
-        try:
-            return Recipe(**values | {key: given[key] for key in given.keys() & values})
-        except ValidationError as error:
-            problem = error.errors()[0]["msg"].removeprefix("Value error, ")
-            raise InputError(f"params.yaml: train.{protocol}: {problem}") from None
 
     def _score_file(self, written: str) -> str:
         path = self.workspace.path(written)

@@ -4,13 +4,17 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ..preprocess.degradations.kinds import code_of
+from pydantic import ValidationError
+
+from ..core.errors import InputError
 from ..core.files import digest
-from ..protocols.tables import CellSpec
 from ..engine.runs.specs import SampleSpec, TestSpec
+from ..preprocess.degradations.kinds import VIDEO_CODEC, code_of
+from ..protocols.papers import find_protocol
+from ..protocols.profiles import PROFILES
+from ..protocols.tables import CellSpec
 from ..sampling.rule import SamplingRule
-from .detector_settings import Common, Frames
-from ..protocols.profiles import PROFILES, default_frames
+from .recipes import first_problem, frames_of, method_of, model_of, own_frames
 from .workspace import Workspace
 
 
@@ -28,23 +32,18 @@ def named(*parts: object) -> str:
 class Sampler:
     workspace: Workspace
 
-    def overrides(self, protocol: str) -> dict[str, Any]:
-        """What `train` in params.yaml sets for this protocol."""
-        train: Any = self.workspace.settings.train
-        common = train.model_dump(exclude_none=True, include=set(Common.model_fields))
-        return common | getattr(train, protocol).given()
-
     def training(self, spec: CellSpec, split: str, seed: int) -> SampleSpec:
-        """Of the split train or val: the run's own datasets, quality and method, and nothing wider."""
-        protocol, variant, method = (
-            spec["protocol"],
-            spec.get("train_variant", "hq"),
-            spec.get("train_method", ""),
+        """For the split train or val. Both have only the run's own datasets, quality and forgery method."""
+        protocol, variant, method = spec["protocol"], spec.get("train_variant", "hq"), method_of(spec)
+        forgery = spec.get("train_method", "")
+        rule: dict[str, Any] = {"split": split, "variant": variant, "seed": seed, "method": forgery}
+        if real_only := split == "train" and method and method.real_only:
+            rule |= {"real_only": True, "balance": "no"}
+        own = real_only or (split == "train" and own_frames(self.workspace, spec))
+        name = named(
+            protocol, split, variant, slug(forgery), own and f"for-{slug(model_of(spec))}", f"seed{seed}"
         )
-        rules = self._rules(
-            protocol, self.workspace.context.training_data(protocol), split, variant, seed, method
-        )
-        return SampleSpec(name=named(protocol, split, variant, slug(method), f"seed{seed}"), rules=rules)
+        return SampleSpec(name=name, rules=self._rules(spec, self.workspace.training_data(protocol), rule))
 
     def tests(self, spec: CellSpec) -> dict[str, TestSpec]:
         """By name. There are several only where a cell is the mean of several draws."""
@@ -56,7 +55,7 @@ class Sampler:
             complete = SamplingRule.model_validate(
                 {"split": "test", "variant": variant, "seed": settings.seed} | rule
             )
-            return TestSpec(sample=SampleSpec(name=name, rules={data: complete}))
+            return TestSpec(sample=SampleSpec(name=name, rules=dict.fromkeys(datasets, complete)))
 
         if frames == "draws":
             most = (settings.evaluate.draw_frames,) * 2
@@ -71,34 +70,37 @@ class Sampler:
         if frames == "few":
             count = settings.evaluate.robustness_frames or PROFILES[self.workspace.profile].robustness_frames
             change = settings.variants.get(variant)
-            stored = variant if change is None or change.kind == "x264" else "hq"
+            stored = variant if change is None or change.kind == VIDEO_CODEC else "hq"
             few = test(f"few-{stored}", variant=stored, scenes=True, frames_per_video=count)
             if change and stored != variant:
                 few.degradation = (change.kind, change.amount, settings.degrade.seed)
                 few.code = code_of(change.kind)
             return {named(data, variant, frames): few}
-        rules = self._rules(protocol, datasets, "test", variant, settings.seed)
+        rules = self._rules(spec, datasets, {"split": "test", "variant": variant, "seed": settings.seed})
         sample = SampleSpec(name=named(protocol, "test", variant, "pool" * (data == "pool")), rules=rules)
-        return {named(data, variant): TestSpec(sample=sample, boxes=protocol == "yolov9_arc")}
+        boxes, main = find_protocol(protocol).finds_boxes, datasets == self.workspace.training_data(protocol)
+        return {named(data, variant): TestSpec(sample=sample, boxes=boxes, main=main)}
 
     def tested_datasets(self, spec: CellSpec) -> list[str]:
-        return [spec["dataset"]] if "dataset" in spec else self.workspace.context.training_data(spec["protocol"])
+        if "dataset" in spec:
+            return [self.workspace.settings.listed_as(spec["dataset"])]
+        return self.workspace.training_data(spec["protocol"])
 
-    def _rules(
-        self, protocol: str, datasets: list[str], split: str, variant: str, seed: int, method: str = ""
-    ) -> dict[str, SamplingRule]:
-        given = {key: value for key, value in self.overrides(protocol).items() if key in Frames.model_fields}
-        frames = Frames(**default_frames(PROFILES[self.workspace.profile], protocol) | given)
-        rule: dict[str, Any] = {"split": split, "variant": variant, "seed": seed, "method": method}
-        rule |= {"every": frames.every or 1, "frames_per_video": frames.frames_per_video}
-        if protocol == "famdnet" and split == "train":
-            rule["balance"] = "repeat"
-        if protocol == "yolov9_arc":
-            rule |= {"scenes": True, "single_face": True, "balance": "trim"}
-        if protocol == "spectranet" and split != "test":
-            rule["apart_from_test"] = True
-        most, count = frames.train_frames if split == "train" else frames.test_frames, len(datasets)
-        return {
-            dataset: SamplingRule(**rule, most=most and ((most[0] + n) // count, (most[1] + n) // count))
-            for n, dataset in enumerate(datasets)
-        }
+    def _rules(self, spec: CellSpec, datasets: list[str], rule: dict[str, Any]) -> dict[str, SamplingRule]:
+        """The datasets of a pool share the protocol's limits equally."""
+        protocol, split = find_protocol(spec["protocol"]), rule["split"]
+        frames, count = frames_of(self.workspace, spec, split), len(datasets)
+        usual = {"every": frames.every or 1, "frames_per_video": frames.frames_per_video}
+        rule = usual | {"scenes": protocol.finds_boxes, **protocol.sampling.get(split, {})} | rule
+        most = frames.train_frames if split == "train" else frames.test_frames
+        try:
+            return {
+                dataset: SamplingRule.model_validate(
+                    {"most": most and ((most[0] + n) // count, (most[1] + n) // count)} | rule
+                )
+                for n, dataset in enumerate(datasets)
+            }
+        except ValidationError as error:
+            raise InputError(
+                f"The sampling of the protocol {spec['protocol']}: {first_problem(error)}."
+            ) from None

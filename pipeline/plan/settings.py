@@ -1,34 +1,69 @@
 """The settings of params.yaml, with their types and bounds. None takes the profile's value."""
 
-from typing import Annotated, Any, Literal, Self, cast
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, create_model, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from ..datasets import NAMES
-from ..preprocess.degradations.kinds import check_amount, scales
-from ..core.errors import InputError
-from ..faces.choice import DetectorName
+from ..core.notes import suggest
+from ..core.section import AnyCase, FrameCount, Section, Seed, Share, any_case
+from ..datasets.registry import BUILT_IN
 from ..engine.devices.hardware import Hardware
 from ..engine.recipe import Images
-from .detector_settings import Famdnet, Fmsi, Spectranet, Train, Yolov9Arc
-from ..core.section import AnyCase, FrameCount, Names, Section, Seed, Share, suggest
+from ..engine.runs.specs import is_score_file
+from ..faces.choice import DetectorName
+from ..protocols.famdnet import Options as FamdnetOptions
+from ..protocols.fmsi import Options as FmsiOptions
+from ..protocols.spectranet import Options as SpectranetOptions
+from ..protocols.yolov9_arc import Options as YoloOptions
+from .training_settings import Train
+
+
+def _names(value: Any) -> Any:
+    """A list of names, which may be written as `a, b`. The name of a CSV file stays as it is."""
+    if isinstance(value, str):
+        value = [
+            name
+            for part in value.split(",")
+            for name in ([part.strip()] if is_score_file(part.strip()) else part.split())
+        ]
+    if not isinstance(value, list):
+        return value
+    return [name if is_score_file(str(name)) else any_case(name) for name in value]
+
+
+Names = Annotated[list[str], BeforeValidator(_names)]
+
+
+class DatasetEntry(Section):
+    """A path alone, or these two and the options of the layout's `read`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    path: str | None = None
+    layout: Annotated[str | None, AnyCase] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"path": value}
 
 
 class Splits(Section):
+    """Under a dataset's name stands a folder with its split files, for a layout that reads such."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, str] = Field(init=False)
+
     seed: Seed = 0
     val: Share = 0.15
     test: Share = 0.15
-    ffpp: str | None = None  # a folder with FaceForensics++'s split files
 
     @model_validator(mode="after")
     def _leave_some_for_training(self) -> Self:
         if self.val + self.test >= 1:
             raise ValueError("val and test leave nothing to train on")
         return self
-
-    @property
-    def shares(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"ffpp"})
 
 
 class Demo(Section):
@@ -43,15 +78,12 @@ class Sampling(Section):
     scenes: int | None = Field(default=None, ge=0, le=1_000_000)
 
 
-def _per_dataset(name: str, base: type[Section], kind: Any, default: Any) -> Any:
-    fields: dict[str, Any] = dict.fromkeys(NAMES, (kind, default))
-    return create_model(name, __base__=base, **fields)
+class Frames(Sampling):
+    """For every dataset, and a section for any one, under its name."""
 
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Sampling] = Field(init=False)
 
-Roots = _per_dataset("Roots", Section, str | None, None)
-
-
-class Frames(_per_dataset("PerDataset", Sampling, Sampling, Sampling())):  # type: ignore[misc]
     decoder: Annotated[Literal["av", "decord"], AnyCase] = "av"
     max_failed: float = Field(default=0.1, ge=0, le=1)
 
@@ -65,19 +97,6 @@ class Faces(Section):
 class Variant(Section):
     kind: Annotated[str, AnyCase]
     amount: float
-
-    @model_validator(mode="after")
-    def _check_amount(self) -> Self:
-        if self.kind not in ("x264", *scales()):
-            raise ValueError(f"kind must be one of x264, {', '.join(scales())}")
-        if self.kind == "x264" and self.amount not in range(52):
-            raise ValueError("the amount of x264 is its CRF, a whole number from 0 to 51")
-        if self.kind != "x264":
-            try:
-                check_amount(self.kind, self.amount)
-            except InputError as error:
-                raise ValueError(str(error)) from None
-        return self
 
 
 class Degrade(Section):
@@ -107,8 +126,8 @@ class Settings(Section):
     compare: Names = []
     seed: Seed = 0
     seeds: int | None = Field(default=None, ge=1, le=100)
-    datasets: Roots = Roots()  # type: ignore[valid-type]
-    train_on: Annotated[Literal["papers", "own"] | None, AnyCase] = None
+    datasets: dict[str, DatasetEntry] = dict.fromkeys(BUILT_IN, DatasetEntry())
+    train_on: Names = []
     splits: Splits = Splits()
     demo: Demo = Demo()
     frames: Frames = Frames()
@@ -117,12 +136,12 @@ class Settings(Section):
     variants: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], Variant] = {
         "lq": Variant(kind="x264", amount=40)
     }
-    model: Famdnet = Famdnet()
-    fmsi: Fmsi = Fmsi()
-    yolov9_arc: Yolov9Arc = Yolov9Arc()
-    spectranet: Spectranet = Spectranet()
+    model: FamdnetOptions = FamdnetOptions()
+    fmsi: FmsiOptions = FmsiOptions()
+    yolov9_arc: YoloOptions = YoloOptions()
+    spectranet: SpectranetOptions = SpectranetOptions()
     baselines: dict[str, dict[str, Any]] = {}
-    train: Train = Train()  # type: ignore[valid-type]
+    train: Train = Train()
     evaluate: Evaluate = Evaluate()
     hardware: Machine = Machine()
 
@@ -137,6 +156,24 @@ class Settings(Section):
                 raise ValueError(f"degrade.store names {name}. {suggest(name, known)}")
         return self
 
+    @field_validator("datasets")
+    @classmethod
+    def _check_dataset_names(cls, datasets: dict[str, DatasetEntry]) -> dict[str, DatasetEntry]:
+        reserved = {"pool", "papers", *Frames.model_fields}
+        for name in datasets:
+            if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}", name):
+                raise ValueError(f"the name {name!r} may have only letters, digits and _ . + -, at most 64")
+            if name.lower() in reserved:
+                raise ValueError(f"the name {name} has another meaning in the settings. Choose another")
+        if not datasets:
+            raise ValueError("none is listed. For the demo, list one without a path, such as `ffpp:`")
+        return datasets
+
     @property
     def roots(self) -> dict[str, str]:
-        return cast(Section, self.datasets).given()
+        """The datasets that have a path."""
+        return {name: entry.path for name, entry in self.datasets.items() if entry.path}
+
+    def listed_as(self, dataset: str) -> str:
+        """The dataset's name in the letter case that params.yaml has, since DVC's stages take that."""
+        return next((name for name in self.datasets if name.lower() == dataset.lower()), dataset)

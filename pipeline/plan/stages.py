@@ -2,20 +2,22 @@
 
 from typing import Any
 
-from ..datasets import NAMES
-from ..datasets.record import SPLITS
-from ..preprocess.degradations.kinds import code_of
 from ..core.files import digest, file_digest
-from ..protocols.tables import is_score_file
-from .layout import ReportLayout
-from ..engine.runs.specs import STAGES, EvaluationSpec, SampleSpec
+from ..core.plugins import plugin_entry
+from ..datasets.record import SPLITS
+from ..engine.methods import code_entry
+from ..engine.runs.specs import EvaluationSpec, SampleSpec, is_score_file
+from ..preprocess.degradations.kinds import VIDEO_CODEC, code_of, find_degradation
+from ..protocols.papers import DETECTOR_STAGES, find_protocol
+from ..protocols.profiles import PROFILES, SCENES
 from ..sampling.rule import SamplingRule
 from ..store.code import PIPELINE, code_digest
 from ..store.steps import exclusions_version, step_key
-from .tables import TablePlanner
-from .networks import Networks, Registry
-from ..protocols.profiles import PROFILES, default_sampling
+from .checks import check_section_names, check_variants
+from .layout import ReportLayout
+from .networks import Networks
 from .runs import RunPlanner
+from .tables import TablePlanner
 from .workspace import Workspace
 
 Plan = dict[str, Any]
@@ -28,44 +30,54 @@ STEPS_OF = {
 }
 
 
-def plan_stages(workspace: Workspace, models: Registry) -> dict[str, Plan | None]:
+def plan_stages(workspace: Workspace) -> dict[str, Plan | None]:
     """Plans by the stage's name: "catalog", "align/ffpp", "train/famdnet"."""
-    settings, networks = workspace.settings, Networks(workspace, models)
-    networks.check()
-    exhibits = TablePlanner(RunPlanner(workspace, networks))
-    exhibits.resolve()
+    settings, networks = workspace.settings, Networks(workspace)
+    check_variants(settings)
+    tables = TablePlanner(RunPlanner(workspace, networks))
+    tables.resolve()
+    planned_runs = [evaluation.run for evaluation in tables.planner.evaluations.values()]
+    check_section_names(settings, {run.model for run in planned_runs})
+    networks.check(planned_runs)
     # First seeds come first, and among them the plainest runs, so that tables fill early.
     evaluations = sorted(
-        exhibits.planner.evaluations.values(), key=lambda e: (e.run.seed, len(e.run.name), e.run.name)
+        tables.planner.evaluations.values(), key=lambda e: (e.run.seed, len(e.run.name), e.run.name)
     )
     samples = [sample for evaluation in evaluations for sample in _samples_of(evaluation)]
-    samples += [sample for figure in exhibits.figures.values() for sample in figure.samples.values()]
+    samples += [sample for figure in tables.figures.values() for sample in figure.samples.values()]
     rules = {
         name: dict(sorted({s.name: s.rules[name] for s in samples if name in s.rules}.items()))
         for name in workspace.roots
     }
     needed = [name for name in rules if rules[name] or settings.degrade.store]
 
-    plans: dict[str, Plan | None] = {"catalog": {"datasets": needed, "splits": settings.splits.shares}}
-    for name in NAMES:
+    plans: dict[str, Plan | None] = {
+        "catalog": {"datasets": needed, "listed": list(settings.datasets), "splits": settings.splits.common()}
+    }
+    for name in dict.fromkeys([*workspace.roots, *settings.datasets]):
         planned = _plan_dataset(workspace, name, rules[name]) if name in needed else {}
         plans |= {f"{stage}/{name}": planned.get(stage) for stage in DATASET_STAGES}
-    for name in STAGES:
+    for name in DETECTOR_STAGES:
         own = [evaluation for evaluation in evaluations if evaluation.run.stage == name]
         runs = [e.run.model_dump(mode="json") for e in own if not is_score_file(e.run.model)]
         plans[f"train/{name}"] = {"runs": runs} if runs else None
         plans[f"evaluate/{name}"] = {"runs": [e.model_dump(mode="json") for e in own]} if own else None
-    plans["report"] = _layout(exhibits, evaluations, needed).model_dump(mode="json")
-    return {name: plan and plan | _code(name, evaluations, models) for name, plan in plans.items()}
+    plans["report"] = _layout(tables, evaluations, needed).model_dump(mode="json")
+    return {name: plan and plan | _code(name, plan, evaluations) for name, plan in plans.items()}
 
 
-def _code(name: str, evaluations: list[EvaluationSpec], models: Registry) -> Plan:
+def _code(name: str, plan: Plan, evaluations: list[EvaluationSpec]) -> Plan:
     """Any edit of what a stage loads reruns it. Whether it then finds its work stored is up to the keys."""
     stage, _, item = name.partition("/")
-    entries = {f"stages/{stage}.py", *["pipeline/degradation"] * (stage in ("degrade", "evaluate"))}
-    for run in (evaluation.run for evaluation in evaluations):
-        if run.stage == item and not is_score_file(run.model):
-            entries.add(models.code_entry(run.model))
+    own = [each for each in evaluations if each.run.stage == item and stage in ("train", "evaluate")]
+    entries = {
+        f"stages/{stage}.py",
+        *(code_entry(e.run.model) for e in own if not is_score_file(e.run.model)),
+    }
+    kinds = [variant["kind"] for variant in plan["variants"].values()] if stage == "degrade" else []
+    if stage == "evaluate":
+        kinds = [test.degradation[0] for each in own for test in each.tests.values() if test.degradation]
+    entries.update(filter(None, map(plugin_entry, kinds)))
     steps = {step: step_key(step) for step in STEPS_OF.get(stage, ())}
     return {"code": code_digest(*entries), "entries": sorted(entries), "steps": steps}
 
@@ -77,9 +89,10 @@ def _samples_of(evaluation: EvaluationSpec) -> list[SampleSpec]:
 
 
 def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, SamplingRule]) -> dict[str, Plan | None]:
-    settings = workspace.settings
-    sampling = default_sampling(PROFILES[workspace.profile], name)
-    given = settings.frames.given() | getattr(settings.frames, name).given()
+    settings, dataset = workspace.settings, workspace.sources[name].dataset
+    sampling = {"stride": PROFILES[workspace.profile].stride, "budget": 0, "scenes": SCENES}
+    sampling |= dataset.frames.get(workspace.profile, {})
+    given = settings.frames.common() | settings.frames.named(name)
     sampling |= {key: given[key] for key in sampling if key in given}
     crops = {
         **sampling,
@@ -89,8 +102,8 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, SamplingRule
         "weights": workspace.face_detector.identity(),
         "margin": settings.faces.margin,
     }
-    # Box detectors train on these two datasets, and are tested on all. No choice of tables changes a crop.
-    whole = name in ("dfdc", "own") or "scenes" in given
+    trains_boxes = any(rule.scenes and rule.split != "test" for rule in rules.values())
+    whole = dataset.training_scenes or "scenes" in given or trains_boxes
     cropping = {
         "crops": crops,
         "scene_splits": list(SPLITS) if whole else ["test"],
@@ -110,7 +123,7 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, SamplingRule
     }
     degrading: Plan = {"variants": variants, "seed": settings.degrade.seed}
     degrading["kinds"] = [
-        code_of(variant["kind"]) for variant in variants.values() if variant["kind"] != "x264"
+        code_of(variant["kind"]) for variant in variants.values() if variant["kind"] != VIDEO_CODEC
     ]
     return {
         "frames": {"stride": crops["stride"], "budget": crops["budget"], "splits": splits},
@@ -121,33 +134,41 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, SamplingRule
             "variants": variants,
             "splits": splits,
             "synthetic": workspace.synthetic,
+            "single_face_only": dataset.single_face_only,
             "retry": workspace.faults(f"{name}-masks"),
         },
         "resample": {"samples": {key: rule.model_dump() for key, rule in rules.items()}} if rules else None,
     }
 
 
-def _layout(exhibits: TablePlanner, evaluations: list[EvaluationSpec], datasets: list[str]) -> ReportLayout:
-    workspace, settings = exhibits.planner.workspace, exhibits.planner.workspace.settings
-    files = [
-        PIPELINE / "report" / "reported.csv",
-        *PIPELINE.glob("pages/*.html"),
-        *PIPELINE.glob("report/*.html"),
-    ]
-    shown = [*exhibits.tables.values(), *exhibits.figures.values()]
+def _layout(tables: TablePlanner, evaluations: list[EvaluationSpec], datasets: list[str]) -> ReportLayout:
+    workspace, settings = tables.planner.workspace, tables.planner.workspace.settings
+    files = [PIPELINE / "report" / "reported.csv", *PIPELINE.glob("report/**/*.html")]
+    shown = [*tables.tables.values(), *tables.figures.values()]
+    lacking = [name for item in shown for cell in item.cells for name in cell.needs]
+    lacking += [name for figure in tables.figures.values() for name in figure.needs]
     return ReportLayout(
         profile=workspace.profile,
         synthetic=workspace.synthetic,
-        own=workspace.context.own,
+        train_on=workspace.train_on,
         datasets=datasets,
-        variants={name: variant.given() for name, variant in settings.variants.items()},
+        titles={name: workspace.title(name) for name in dict.fromkeys([*workspace.roots, *lacking])},
+        full_sizes={name: dict(workspace.sources[name].dataset.full_sizes) for name in datasets},
+        protocol_titles={e.run.protocol: find_protocol(e.run.protocol).title for e in evaluations},
+        variants={
+            name: each.given() | {"unit": _unit(each.kind)} for name, each in settings.variants.items()
+        },
         seed=settings.seed,
         blocks=settings.evaluate.blocks,
         bootstrap=settings.evaluate.bootstrap,
-        tables=exhibits.tables,
-        figures=exhibits.figures,
+        tables=tables.tables,
+        figures=tables.figures,
         evaluations={evaluation.run.name: evaluation for evaluation in evaluations},
-        headline=exhibits.headline,
+        headline=tables.headline,
         changed=sorted({key for item in shown for key in item.changed}),
         files=digest(sorted(map(file_digest, files))),
     )
+
+
+def _unit(kind: str) -> str:
+    return "CRF" if kind == VIDEO_CODEC else find_degradation(kind).unit

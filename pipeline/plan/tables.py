@@ -1,28 +1,26 @@
 """The chosen tables and figures, resolved to runs and test sets."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ..datasets import TITLES
-from ..core.errors import InputError
-from ..protocols.tables import FFPP_METHODS, CellSpec, TableOrFigure, Figure, TableContext, Table, is_score_file
-from ..protocols.registry import declare_all
+from ..engine.runs.specs import SampleSpec, is_score_file
+from ..metrics.names import COSTS, WITHOUT_TEST_SET
+from ..protocols.papers import PAPERS, find_protocol
+from ..protocols.registry import find_tables
+from ..protocols.tables import CellSpec, Figure, Table, TableContext, TableOrFigure
 from . import layout
-from .layout import Cell, Row, ScoreRef
-from ..engine.runs.specs import SampleSpec
+from .context import MOST_METHODS, table_context
 from .departures import departures
-from .runs import RunPlanner, model_of
-from ..core.section import suggest
-
-TIMED = ("latency_ms", "seconds", "gflops", "deployed_gflops")
-UNTESTED = ("", "parameters", *TIMED)  # metrics that need no test set
+from .layout import Cell, Row, ScoreRef
+from .recipes import model_of
+from .runs import RunPlanner
 
 
 @dataclass
 class TablePlanner:
-    """Resolving an exhibit adds what it needs to `planner`."""
+    """Resolving a table or figure adds the runs and tests that it needs to `planner`."""
 
     planner: RunPlanner
     tables: dict[str, layout.TableLayout] = field(default_factory=dict)
@@ -32,34 +30,28 @@ class TablePlanner:
 
     @cached_property
     def context(self) -> TableContext:
-        workspace = self.planner.workspace
-        compare = {name: self.planner.networks.finds_boxes(name) for name in workspace.settings.compare}
-        return replace(workspace.context, compare=compare)
+        return table_context(self.planner.workspace)
 
     def resolve(self) -> None:
-        declared, wanted = declare_all(self.context), self.planner.workspace.settings.tables
-        for name in set(wanted) - {"all", *declared}:
-            raise InputError(f"params.yaml: tables names {name}. {suggest(name, ['all', *declared])}")
-        for name, item in declared.items():
-            if "all" in wanted or name in wanted:
-                if isinstance(item, Table):
-                    self.tables[name] = self._table(item)
-                else:
-                    self.figures[name] = self._figure(item)
+        for name, item in find_tables(self.planner.workspace.settings.tables, self.context).items():
+            if isinstance(item, Table):
+                self.tables[name] = self._table(item)
+            else:
+                self.figures[name] = self._figure(item)
         for spec in list(self.plain_runs):
             self._add_headline(spec)
 
     def _table(self, table: Table) -> layout.TableLayout:
-        rows = [(label, CellSpec(printed_method=label) | spec) for label, spec in table.rows]
-        for spec in table.open_rows:
+        rows = [(label, CellSpec(printed_method=label) | spec) for label, spec in table.labelled_rows]
+        for spec in table.compare_rows if table.paper else ():
             self._add_headline(table.every | spec)
-        for name, finds_boxes in self.context.compare.items():
-            fits = table.open_rows and finds_boxes == (table.every["protocol"] == "yolov9_arc")
+        for name, finds_boxes in self.context.compare.items() if "protocol" in table.every else ():
+            fits = finds_boxes == find_protocol(table.every["protocol"]).finds_boxes
             if fits and all(model_of(table.every | spec) != name for _, spec in rows):
-                open_rows = table.open_rows[:1] if is_score_file(name) else table.open_rows
-                rows += [(name, spec | CellSpec(model=name)) for spec in open_rows]
+                added = table.compare_rows[:1] if is_score_file(name) else table.compare_rows
+                rows += [(name, spec | CellSpec(model=name)) for spec in added]
         specs = [[table.every | row | column for column in table.columns.values()] for _, row in rows]
-        quoting = table.paper and not self.context.own
+        quoting = table.paper and not self.context.train_on
         return layout.TableLayout(
             title=_title(table, "Table"),
             paper=table.paper,
@@ -86,6 +78,7 @@ class TablePlanner:
         return layout.FigureLayout(
             title=_title(figure, "Figure"),
             paper=figure.paper,
+            drawing=figure.drawing,
             changed=departures(
                 self.planner, [*figure.runs.values(), *(a for _, a in figure.samples.values())]
             ),
@@ -120,15 +113,15 @@ class TablePlanner:
     def _sources(self, spec: CellSpec) -> list[list[ScoreRef]]:
         metric, repeats = spec.get("metric", ""), []
         tests = self.planner.sampler.tests(spec)
-        if model_of(spec) == spec["protocol"] and "options" not in spec:
+        if model_of(spec) == spec["protocol"] and spec["protocol"] in PAPERS and "options" not in spec:
             self.plain_runs.append(spec)
         for evaluation in self.planner.runs(spec):
             run = evaluation.run
-            evaluation.timed |= metric in TIMED
+            evaluation.timed |= metric in COSTS
             if "probe" in spec:
                 [test] = tests.values()
                 evaluation.probes[spec["probe"]] = run.train if spec["probe"] == "augmented" else test.sample
-            if metric in UNTESTED:
+            if not metric or metric in WITHOUT_TEST_SET:
                 repeats.append([ScoreRef(run.name)])
                 continue
             evaluation.tests |= tests
@@ -148,8 +141,8 @@ class TablePlanner:
 
     def _on_methods(self, specs: list[list[CellSpec]]) -> list[str]:
         by_method = any(spec.get("methods") for row in specs for spec in row)
-        if self.context.own and by_method and len(self.context.methods) == len(FFPP_METHODS):
-            return [f"Only the commonest methods are shown, at most {len(FFPP_METHODS)}."]
+        if self.context.train_on and by_method and len(self.context.methods) == MOST_METHODS:
+            return [f"Only the commonest methods are shown, at most {MOST_METHODS}."]
         return []
 
     def _absent(self, datasets: Iterable[str]) -> list[str]:
@@ -173,11 +166,13 @@ class TablePlanner:
             return ""
         if is_score_file(model_of(specs[0])):
             return "unknown: scores from outside code"
-        data = " + ".join(TITLES[name] for name in self.context.training_data(specs[0]["protocol"]))
+        data = " + ".join(
+            map(self.planner.workspace.short_title, self.context.training_data(specs[0]["protocol"]))
+        )
         qualities = " or ".join(dict.fromkeys(spec.get("train_variant", "hq").upper() for spec in specs))
         method = specs[0].get("train_method", "")
-        short = {} if self.context.own else {name: title for title, name in FFPP_METHODS.items()}
-        return f"{data.replace(TITLES['ffpp'], 'FF++')} {qualities} {short.get(method, method)}".strip()
+        short = {name: title for title, name in self.context.methods.items() if name}
+        return f"{data} {qualities} {short.get(method, method)}".strip()
 
 
 def _title(item: TableOrFigure, kind: str) -> str:

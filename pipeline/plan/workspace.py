@@ -1,20 +1,20 @@
 """Where things are. Paths stay out of the plans, so that moving a dataset or the workspace redoes nothing."""
 
 import os
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ..datasets import NAMES
-from ..datasets.source import DatasetSource
 from ..core.errors import InputError
-from ..faces.choice import DetectorChoice
 from ..core.files import digest
-from ..protocols.tables import FFPP_METHODS, TableContext, is_score_file
+from ..core.notes import suggest
+from ..datasets.registry import BUILT_IN, find_dataset, is_layout
+from ..datasets.source import DatasetSource
+from ..faces.choice import DetectorChoice
+from ..protocols.papers import PAPER_DATASETS, find_protocol
+from ..protocols.profiles import PROFILES
 from ..store.first_keys import demo_code
 from ..store.place import store_of
-from ..protocols.profiles import PROFILES
 from .settings import Settings
 
 
@@ -43,33 +43,55 @@ class Workspace:
         return profile
 
     @cached_property
-    def train_on(self) -> str:
-        roots = self.settings.roots
-        if self.settings.train_on == "own" and roots and "own" not in roots:
-            raise InputError("params.yaml: train_on is own, but datasets.own is empty.")
-        return self.settings.train_on or ("own" if list(roots) == ["own"] else "papers")
+    def train_on(self) -> list[str]:
+        """The datasets that every protocol trains on. Empty if each trains on its own."""
+        settings, roots = self.settings, self.settings.roots
+        if settings.train_on == ["papers"]:
+            return []
+        names = list(dict.fromkeys(map(settings.listed_as, settings.train_on)))
+        for name in names:
+            if name not in settings.datasets:
+                advice = suggest(name, ["papers", *settings.datasets])
+                raise InputError(f"params.yaml: train_on names {name}, which is not under datasets. {advice}")
+            if name not in roots and not (self.synthetic and _has_demo(name)):
+                raise InputError(f"params.yaml: train_on names {name}, but datasets.{name} is empty.")
+        if names or any(name.lower() in PAPER_DATASETS for name in roots or settings.datasets):
+            return names
+        if len(roots) > 1:
+            raise InputError(f"params.yaml: set train_on to one or more of {', '.join(roots)}.")
+        return list(roots) or [name for name in settings.datasets if _has_demo(name)]
+
+    def training_data(self, protocol: str) -> list[str]:
+        declared = find_protocol(protocol)
+        names = [self.settings.listed_as(name) for name in declared.datasets]
+        present = [name for name in names if name in self.roots]
+        return self.train_on or ((present or names[:1]) if declared.pooled else names)
 
     @cached_property
     def roots(self) -> dict[str, Path]:
-        """Each dataset that is present. With none set they are synthetic, and `catalog` writes them."""
+        """Each dataset that is present. With no path set they are synthetic, and `catalog` writes them."""
         if not self.synthetic:
-            return {name: self.path(root) for name, root in self.settings.roots.items()}
-        names = [name for name in NAMES if (name == "own") == (self.train_on == "own")]
-        return {name: self.demo_folder / name for name in names}
+            names = sorted(self.settings.roots, key=_built_in_first)
+            return {name: self.path(self.settings.roots[name]) for name in names}
+        listed = sorted(filter(_has_demo, self.settings.datasets), key=_built_in_first)
+        if not listed:
+            raise InputError("params.yaml: no dataset has a path. Set one, or list `ffpp:` for the demo.")
+        papers = [name for name in listed if name.lower() in PAPER_DATASETS and not self._without_papers]
+        return {name: self.demo_folder / name.lower() for name in listed if name in (*papers, *self.train_on)}
 
     @cached_property
     def sources(self) -> dict[str, DatasetSource]:
-        sources, splits = {}, self.settings.splits
-        for name, root in self.roots.items():
-            files = splits.ffpp if name == "ffpp" and not self.synthetic else None
-            written = {
-                "root": self.demo_folder.name if self.synthetic else self.settings.roots[name],
-                "synthetic": self.synthetic,
-                "splits": splits.shares | {"files": files},
-            }
-            options = {"splits": self.path(files)} if files else {}
-            sources[name] = DatasetSource(name, root, self.store, written, options)
-        return sources
+        return {name: self._source(name) for name in self.roots}
+
+    def title(self, dataset: str) -> str:
+        """Also of a dataset that is not set."""
+        if dataset in self.roots:
+            return self.sources[dataset].title
+        return find_dataset(dataset.lower()).title if dataset.lower() in BUILT_IN else dataset
+
+    def short_title(self, dataset: str) -> str:
+        declared = is_layout(dataset.lower()) and find_dataset(dataset.lower()).short_title
+        return declared or self.title(dataset)
 
     @cached_property
     def from_shards(self) -> list[str]:
@@ -83,7 +105,8 @@ class Workspace:
 
     @cached_property
     def demo_folder(self) -> Path:
-        return self.store / "demo" / digest(self.settings.demo.given(), self.train_on, demo_code())
+        kind = "own" if self._without_papers else "papers"
+        return self.store / "demo" / digest(self.settings.demo.given(), kind, demo_code())
 
     @property
     def face_detector(self) -> DetectorChoice:
@@ -95,37 +118,6 @@ class Workspace:
             known |= self.sources[dataset].saved.about.get("face_weights", {})
         return DetectorChoice(name, file, self.settings.hardware.device, known.get(faces.weights, ""))
 
-    @cached_property
-    def context(self) -> TableContext:
-        own = self.train_on == "own"
-        return TableContext(
-            own,
-            list(self.roots),
-            self._own_methods() if own else FFPP_METHODS,
-            list(self.settings.variants),
-            {},
-        )
-
-    @property
-    def compared(self) -> list[str]:
-        """The networks that `compare` names."""
-        return [name for name in self.settings.compare if not is_score_file(name)]
-
-    def _own_methods(self) -> dict[str, str]:
-        """The commonest, as many as FaceForensics++ has. Fakes without named methods count as one."""
-        if self.synthetic:
-            from ..demo.forgeries import METHODS
-
-            return {method: method for method in sorted(METHODS)}
-        from ..datasets.own import read_ungrouped
-
-        if "own" in self.from_shards:
-            methods = self.sources["own"].catalog().videos["method"].tolist()
-        else:
-            methods = [video.method for video in read_ungrouped(self.roots["own"])[0]]
-        counts = Counter(sorted(filter(None, methods)))
-        return {method: method for method, _ in sorted(counts.most_common(len(FFPP_METHODS)))} or {"Fake": ""}
-
     def faults(self, work: str) -> str:
         """Changes whenever a stage leaves files to try again, so that DVC runs it once more."""
         token = self.store / "retry" / work
@@ -134,3 +126,32 @@ class Workspace:
     @property
     def jobs(self) -> int:
         return self.settings.hardware.jobs or -1
+
+    @property
+    def _without_papers(self) -> bool:
+        return bool(self.train_on) and not any(name.lower() in PAPER_DATASETS for name in self.train_on)
+
+    def _source(self, name: str) -> DatasetSource:
+        entry, splits = self.settings.datasets[name], self.settings.splits
+        options = {} if self.synthetic else dict(entry.model_extra or {})
+        files = (
+            None if self.synthetic else options.get("splits", (splits.model_extra or {}).get(name.lower()))
+        )
+        if files:
+            options["splits"] = self.path(files)
+        written = {
+            "root": self.demo_folder.name if self.synthetic else entry.path,
+            "synthetic": self.synthetic,
+            "splits": splits.common() | {"files": files},
+        }
+        layout = None if self.synthetic else entry.layout
+        return DatasetSource(name, self.roots[name], self.store, written, options, layout)
+
+
+def _has_demo(name: str) -> bool:
+    return name.lower() in BUILT_IN and find_dataset(name.lower()).demo_methods is not None
+
+
+def _built_in_first(name: str) -> int:
+    """The order of datasets in tables. Those that are not built in follow, as params.yaml lists them."""
+    return BUILT_IN.index(name.lower()) if name.lower() in BUILT_IN else len(BUILT_IN)

@@ -12,14 +12,14 @@ from typing import Any, Self
 import numpy as np
 
 from ..core.errors import InputError, VideoError
+from ..core.guard import stall_timer_paused
 from ..faces.alignment import fit_similarity, template
 from ..faces.choice import DetectorChoice
 from ..faces.detection import Face
 from ..faces.subjects import Track, find_subject
 from ..faces.tracking import TrackedFrame, track_faces
-from ..core.guard import stall_timer_paused
 from ..shards.columns import BOX, LANDMARKS, SCENE, SCENE_BOX, SCENE_SIZE, SIZES, TRANSFORMS
-from ..shards.spool import VideoResult, Spool
+from ..shards.spool import Spool, VideoResult
 from ..video.ahead import ahead
 from ..video.encode import write_like_ffpp
 from ..video.picture import letterbox
@@ -94,7 +94,9 @@ class CropJob:
         if kept:
             return VideoResult("ok", "", reader.count, chosen, kept)
         doubtful = f", only {len(rows)} brief or doubtful detections" if rows else ""
-        return VideoResult("no_face", f"no face in the {chosen} frames searched{doubtful}", reader.count, chosen)
+        return VideoResult(
+            "no_face", f"no face in the {chosen} frames searched{doubtful}", reader.count, chosen
+        )
 
     @contextmanager
     def _open(self, spool: Spool) -> Iterator[Reader]:

@@ -7,13 +7,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .degradations.kinds import degrader
 from ..core.files import digest
 from ..core.guard import reset_stall_timer, stall_timer_paused
 from ..shards.columns import SCENE, SCENE_BOX, VIEWS
 from ..shards.packing import read_contents
 from ..shards.reader import ShardReader
-from ..shards.spool import VideoResult, Spool
+from ..shards.spool import Spool, VideoResult
+from .degradations.kinds import degrader
 
 
 @dataclass(frozen=True)

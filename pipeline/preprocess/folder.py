@@ -7,19 +7,18 @@ from pathlib import Path
 import pandas as pd
 
 from ..core.console import say
-from ..datasets.hashing import hash_files
-from ..core.notes import first_few
-from ..datasets.walk import walk
 from ..core.errors import InputError
 from ..core.files import digest, refuse_inside, sweep
-from ..store.parquet import kind_of_table, read_table
+from ..core.notes import first_few
+from ..core.workers import STALL_SECONDS, Pool
+from ..datasets.hashing import hash_files
+from ..datasets.walk import walk
 from ..shards.index import SHARDS, ShardIndex
 from ..shards.space import estimate_bytes, may_fit
 from ..shards.store import CropStore
 from ..store.edits import same_code_check, watch_code
-from ..video.source import Source
-from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES, kind_of
-from ..core.workers import STALL_SECONDS, Pool
+from ..store.parquet import kind_of_table, read_table
+from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from .crop import CropJob, CropSettings
 from .proposal import count_frames
 from .recipe import crop_recipes, recipe_in_use
@@ -59,13 +58,17 @@ def extract(
     # Parquet takes UTF-8 only.
     shown = [os.fsencode(name).decode(errors="backslashreplace") for name in names]
     listed = pd.DataFrame({"path": shown, "hash": hashes, "key": keys})
-    with Pool(workers, stall_seconds, scheduler=scheduler, shared=[out, source], same_code=same_code_check(CODE)) as pool:
+    with Pool(
+        workers, stall_seconds, scheduler=scheduler, shared=[out, source], same_code=same_code_check(CODE)
+    ) as pool:
         if check_space:
             jobs = _with_estimates(jobs, hashes, settings, out, pool)
         dataset = ShardIndex.join(listed, *store.complete(jobs, "Cropping", pool))
     earlier = out / "videos.parquet"
     if kind_of_table(earlier) and (gone := set(read_table(earlier, "videos")["path"]).difference(shown)):
-        say(f"No longer in the index, as {source} lacks them: {first_few(gone)}. Their crops stay in the shards.")
+        say(
+            f"No longer in the index, as {source} lacks them: {first_few(gone)}. Their crops stay in the shards."
+        )
     dataset.write(out)
     return dataset
 

@@ -8,11 +8,11 @@ import pandas as pd
 
 from ..core.console import progress
 from ..core.memo import Memo
+from ..core.workers import Pool, WorkerFailure
 from ..store.edits import call_and_check_code
 from ..store.first_keys import packets_code
 from ..video.selection import Selection
 from ..video.source import Source
-from ..core.workers import WorkerFailure, Pool
 
 
 def sources_of(videos: pd.DataFrame, root: Path) -> list[Source]:

@@ -1,8 +1,5 @@
 """Which files give a dataset in a given quality: its own where it has them, else better ones re-encoded."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import pandas as pd
 
 HQ_CRF = 23

@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..core.notes import first_few
-from .degradations.kinds import code_of
 from ..core.errors import RETRYABLE_FAILURE, InputError
 from ..core.files import digest, link
 from ..core.memo import Memo
-from ..shards.index import SHARDS, ShardIndex
+from ..core.notes import first_few
+from ..core.workers import Pool
 from ..shards.faults import ask_for_retry
+from ..shards.index import SHARDS, ShardIndex
 from ..shards.space import estimate_bytes
 from ..shards.spool import Job
 from ..shards.store import PULLED, CropStore
 from ..store.first_keys import degrade_codes
-from ..core.workers import Pool
 from .crop import CropJob, CropSettings
+from .degradations.kinds import code_of
 from .degrade import DegradeJob
 from .proposal import sources_of
 from .recipe import crop_recipes, recipe_in_use
@@ -59,7 +59,11 @@ class VariantJobs:
             crops=videos["chosen"],
             needs_video=self.excluded is None,
         )
-        return videos if self.excluded is None else pd.concat([videos, self.excluded.assign(needs_video=False)])
+        return (
+            videos
+            if self.excluded is None
+            else pd.concat([videos, self.excluded.assign(needs_video=False, todo=False)])
+        )
 
     def _with_keys(self, videos: pd.DataFrame) -> pd.DataFrame:
         keys = pd.Series([job.key for job in self.jobs], videos.index, "str")
@@ -106,7 +110,13 @@ class VariantPlanner:
         return self._plan(variant, videos, crop_recipes(without_scenes), jobs_of)
 
     def degrade(
-        self, variant: str, videos: pd.DataFrame, parts: Mapping[str, Path], kind: str, amount: float, seed: int
+        self,
+        variant: str,
+        videos: pd.DataFrame,
+        parts: Mapping[str, Path],
+        kind: str,
+        amount: float,
+        seed: int,
     ) -> VariantJobs:
         """`videos` are rows of the high-quality variant, and `parts` hold their crops by key."""
         usable = videos[videos["status"] == "ok"]

@@ -2,8 +2,9 @@
 
 from itertools import combinations
 
-from ..datasets import TITLES
-from .tables import DETECTORS, CellSpec, TableOrFigure, Figure, TableContext, Table, is_score_file
+from ..engine.runs.specs import is_score_file
+from .papers import BOX_DETECTORS, CLASSIFIERS, PAPERS
+from .tables import CellSpec, Figure, Table, TableContext, TableOrFigure
 
 SAME_FRAMES = (
     "All rows are scored on the same frames: those of the test videos that are also stored whole, "
@@ -12,14 +13,14 @@ SAME_FRAMES = (
 
 
 def declare(context: TableContext) -> dict[str, TableOrFigure]:
-    rows = [(title, CellSpec(protocol=name, model=name)) for name, title in DETECTORS.items()] + [
-        (name, CellSpec(protocol="yolov9_arc" if finds_boxes else "famdnet", model=name))
+    rows = [(paper.title, CellSpec(protocol=name, model=name)) for name, paper in PAPERS.items()] + [
+        (name, CellSpec(protocol=BOX_DETECTORS if finds_boxes else CLASSIFIERS, model=name))
         for name, finds_boxes in context.compare.items()
-        if name not in ("famdnet", "yolov9_arc")  # which would be their own rows again
+        if name not in (CLASSIFIERS, BOX_DETECTORS)  # which would be their own rows again
     ]
     shared = CellSpec(frames="shared", percent=True)
     degraded = next(
-        name for name in (*context.training_data("famdnet"), *context.datasets) if name in context.datasets
+        name for name in (*context.training_data(CLASSIFIERS), *context.datasets) if name in context.datasets
     )
     return {
         "head_to_head": Table(
@@ -27,11 +28,11 @@ def declare(context: TableContext) -> dict[str, TableOrFigure]:
             shared,
             rows,
             {
-                f"{TITLES[dataset]} {level} AUC (%)": CellSpec(dataset=dataset, metric=metric)
+                f"{context.datasets[dataset]} {level} AUC (%)": CellSpec(dataset=dataset, metric=metric)
                 for dataset in context.datasets
                 for level, metric in (("frame", "auc"), ("video", "video_auc"))
             },
-            open_rows=[],
+            compare_rows=[],
             notes=[SAME_FRAMES, "Rows that were trained on different data do not compare architectures."],
         ),
         "paired_tests": Table(
@@ -44,11 +45,11 @@ def declare(context: TableContext) -> dict[str, TableOrFigure]:
                 and not (is_score_file(first) or is_score_file(second))
             ],
             {
-                f"{TITLES[dataset]} {title}": CellSpec(dataset=dataset, metric=metric)
+                f"{context.datasets[dataset]} {title}": CellSpec(dataset=dataset, metric=metric)
                 for dataset in context.datasets
                 for title, metric in (("gain in video AUC (%)", "auc_gain"), ("p", "p_gain"))
             },
-            open_rows=[],
+            compare_rows=[],
             notes=[
                 SAME_FRAMES,
                 "Both detectors are scored on the same bootstrap draws of source videos. The p-values are "
@@ -56,11 +57,11 @@ def declare(context: TableContext) -> dict[str, TableOrFigure]:
             ],
         ),
         "robustness": Table(
-            f"Robustness: frame AUC (%) on {TITLES[degraded]} under each degradation",
+            f"Robustness: frame AUC (%) on {context.datasets[degraded]} under each degradation",
             CellSpec(dataset=degraded, frames="few", metric="auc", percent=True),
             [(name, CellSpec(variant=name)) for name in ("hq", *context.variants)],
             {label: spec for label, spec in rows if not is_score_file(label)},
-            open_rows=[],
+            compare_rows=[],
             corner="Variant",
             notes=[
                 "Videos are compressed whole, and their faces found afresh. The other degradations are "
@@ -70,7 +71,7 @@ def declare(context: TableContext) -> dict[str, TableOrFigure]:
         "shortcuts": Figure(
             "Shortcut check: how well the label can be told without looking at the face",
             samples={
-                TITLES[dataset]: ("test", shared | CellSpec(protocol="famdnet", dataset=dataset))
+                context.datasets[dataset]: ("test", shared | CellSpec(protocol=CLASSIFIERS, dataset=dataset))
                 for dataset in context.datasets
             },
         ),

@@ -1,11 +1,52 @@
-"""FAMDnet's five tables and two figures."""
+"""FAMDnet's protocol, with its five tables and two figures."""
 
 from functools import partial
+from typing import Annotated, Literal
 
-from .tables import QUALITIES, CellSpec, TableOrFigure, Figure, TableContext, Table
+from pydantic import Field
+
+from ..core.section import AnyCase, Blocks, Section, Share
+from .profiles import MINIATURE_RECIPE, SHORT_COSINE
+from .protocol import Paper, Values
+from .tables import QUALITIES, CellSpec, Figure, Table, TableContext, TableOrFigure
+
+
+class Options(Section):
+    n_filters: int = Field(default=4, ge=1, le=64)
+    streams: Annotated[Literal["both", "rgb", "frequency"], AnyCase] = "both"
+    fusion: bool = True
+    simam: bool = True
+    n_stacks: Blocks | None = None
+    backbone: str | None = None
+    input_size: int | None = Field(default=None, ge=64, le=1024, multiple_of=32)
+    dropout: Share | None = None
+    drop_path: Share | None = None
+    pretrained: bool | str | None = None
+
+
+# docs/training.md says which of these values the paper states.
+RECIPE = {
+    "epochs": 30,
+    "batch_size": 8,
+    "learning_rate": 1e-4,
+    "schedule": "step",
+    "rate_stages": 6,
+    "rate_factor": 0.1,
+    "flip_probability": 0.5,
+    "jpeg_probability": 0.5,
+}
+# B4's pretrained weights are three times as large as B0's or a ViT's, and so need larger steps.
+QUICK_RECIPE = {
+    **SHORT_COSINE,
+    "epochs": 5,
+    "batch_size": 16,
+    "learning_rate": 1e-3,
+    "jpeg_probability": 0.15,
+}
+DEMO_RECIPE = {**MINIATURE_RECIPE, "jpeg_probability": 0}
 
 BASE = CellSpec(protocol="famdnet", percent=True)
-METRICS = {"ACC": "accuracy", "AUC": "auc"}
+METRICS = {"ACC": "balanced_accuracy", "AUC": "auc"}
 ABLATIONS = [
     (label, CellSpec(options={"streams": streams, "fusion": fusion, "simam": simam}))
     for label, streams, fusion, simam in (
@@ -17,7 +58,10 @@ ABLATIONS = [
     )
 ]
 ABLATIONS[0][1]["options"]["n_filters"] = 4  # it has no filter, so that setting must not train it again
-BOTH_QUALITIES = [("FAMDnet", CellSpec(every_seed=True)), ("FAMDnet", CellSpec(train_variant="lq", printed_method=""))]
+BOTH_QUALITIES = [
+    ("FAMDnet", CellSpec(every_seed=True)),
+    ("FAMDnet", CellSpec(train_variant="lq", printed_method="")),
+]
 CHOICES = (
     "The paper does not define its ablations. Here RGB is the multiscale attention alone, Freq the dynamic "
     "filter alone, and without Fusion a 1x1 convolution joins the two."
@@ -42,7 +86,7 @@ def declare(context: TableContext) -> dict[str, TableOrFigure]:
     return {
         "famdnet_t1": table(
             "accuracy on each forgery method, in low quality",
-            BASE | CellSpec(variant="lq", metric="accuracy"),
+            BASE | CellSpec(variant="lq", metric="balanced_accuracy"),
             BOTH_QUALITIES,
             {
                 f"{title} ACC (%)": CellSpec(methods=[method], printed=(f"FF++ c40 {title}", "ACC"))
@@ -85,11 +129,36 @@ def declare(context: TableContext) -> dict[str, TableOrFigure]:
         "famdnet_f5": figure(
             "feature maps after the last stack, as the mean magnitude of their channels",
             {label: BASE | spec | CellSpec(probe="feature_maps") for label, spec in ABLATIONS},
+            drawing="feature_maps",
             number=5,
         ),
         "famdnet_f6": figure(
             "t-SNE of the pooled features, for each method against real frames",
             {"FAMDnet": BASE | CellSpec(probe="embedding_by_method")},
+            drawing="embeddings",
             number=6,
         ),
     }
+
+
+def adjust_recipe(spec: CellSpec, model: str, profile: str) -> Values:
+    """The quick recipe's rate is for EfficientNets. A ViT stays at chance with it."""
+    if profile == "quick" and model != "famdnet" and "efficientnet" not in model:
+        return {"learning_rate": RECIPE["learning_rate"]}
+    return {}
+
+
+PAPER = Paper(
+    title="FAMDnet",
+    section="model",
+    datasets=["ffpp"],
+    view="320",
+    frames={"frames_per_video": 270},
+    reduced_frames={"quick": {"frames_per_video": 32}, "demo": {"frames_per_video": 32}},
+    sampling={"train": {"balance": "repeat"}},
+    recipe=RECIPE,
+    reduced_recipes={"quick": QUICK_RECIPE, "demo": DEMO_RECIPE},
+    options=Options,
+    declare=declare,
+    adjust_recipe=adjust_recipe,
+)

@@ -1,9 +1,69 @@
-"""YOLOv9-ARC's three tables and three figures."""
+"""YOLOv9-ARC's protocol, with its three tables and three figures."""
 
 from functools import partial
 
+from pydantic import Field
+
+from ..core.section import Section
 from ..datasets.record import SPLITS
-from .tables import CellSpec, TableOrFigure, Figure, TableContext, Table
+from .profiles import MINIATURE_RECIPE, SCENES, SHORT_COSINE
+from .protocol import Paper
+from .tables import CellSpec, Figure, Table, TableContext, TableOrFigure
+
+
+class Options(Section):
+    akconv: bool | None = None
+    cbam: bool | None = None
+    auxiliary: bool | None = None
+    width: float | None = Field(default=None, gt=0, le=8)
+    input_size: int | None = Field(default=None, ge=64, le=1280, multiple_of=32)
+
+
+# docs/training.md says which of these values the paper states.
+RECIPE = {
+    "epochs": 120,
+    "batch_size": 16,
+    "accumulate": 4,
+    "optimiser": "sgd",
+    "learning_rate": 0.01,
+    "momentum": 0.937,
+    "weight_decay": 5e-4,
+    "sum_gradients": True,
+    "clip_norm": 10,
+    "ema_decay": 0.9999,
+    "schedule": "linear",
+    "warmup_share": 3 / 120,
+    "rate_factor": 0.01,
+    "flip_probability": 0.5,
+    "hue": 0.015,
+    "saturation": 0.7,
+    "value": 0.4,
+    "scale": 0.9,
+    "shift": 0.1,
+    "mosaic_share": 105 / 120,
+}
+FLIP_ONLY = dict.fromkeys(("hue", "saturation", "value", "scale", "shift", "mosaic_share"), 0)
+QUICK_RECIPE = {
+    **SHORT_COSINE,
+    **FLIP_ONLY,
+    "epochs": 20,
+    "accumulate": 1,
+    "optimiser": "adamw",
+    "learning_rate": 2e-3,
+    "momentum": 0.9,
+    "whiten": True,
+    "batch_norm_momentum": 0.1,
+}
+DEMO_RECIPE = {
+    **MINIATURE_RECIPE,
+    **FLIP_ONLY,
+    "ema_decay": 0,
+    "batch_size": 8,
+    "accumulate": 1,
+    "optimiser": "adamw",
+    "learning_rate": 4e-3,
+    "momentum": 0.9,
+}
 
 BASE = CellSpec(protocol="yolov9_arc")
 DATA = "DFDC subset"
@@ -72,7 +132,7 @@ def declare(context: TableContext) -> dict[str, TableOrFigure]:
                 "Wilcoxon p, Holm": CellSpec(metric="p_holm"),
                 "Median gain in mAP": CellSpec(metric="median_gain"),
             },
-            open_rows=[],
+            compare_rows=[],
             notes=[
                 "All tests are two-sided. Wilcoxon's pairs the blocks and is the one to read: the other two "
                 "take the samples as independent. They measure variation over test data, not over seeds."
@@ -82,12 +142,33 @@ def declare(context: TableContext) -> dict[str, TableOrFigure]:
         "yolov9_arc_f6": figure(
             "the labels: classes, box centres and box sizes (boxes are model-labelled)",
             samples={split: (split, BASE) for split in SPLITS},
+            drawing="labels",
             number=6,
         ),
-        "yolov9_arc_f7": figure("the terms of the training loss", {"YOLOv9-ARC": BASE}, number=7),
+        "yolov9_arc_f7": figure(
+            "the terms of the training loss", {"YOLOv9-ARC": BASE}, drawing="box_losses", number=7
+        ),
         "yolov9_arc_f8": figure(
             "validation metrics by epoch",
             {label: BASE | spec for label, spec in _rows("YOLOv9", "YOLOv9-ARC")},
+            drawing="box_metrics",
             number=8,
         ),
     }
+
+
+PAPER = Paper(
+    title="YOLOv9-ARC",
+    section="yolov9_arc",
+    datasets=["dfdc"],
+    view="scene",
+    frames={"frames_per_video": SCENES, "train_frames": (9000, 9000), "test_frames": (1000, 1000)},
+    sampling={split: {"single_face": True, "balance": "trim"} for split in SPLITS},
+    # The ablation's networks must differ from YOLOv9-ARC only in what it adds.
+    baselines={model: () for model in MODELS.values() if model != "yolov9_arc"}
+    | dict.fromkeys(("yolov9", "yolov9_akconv"), ("width", "auxiliary")),
+    recipe=RECIPE,
+    reduced_recipes={"quick": QUICK_RECIPE, "demo": DEMO_RECIPE},
+    options=Options,
+    declare=declare,
+)

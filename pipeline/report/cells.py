@@ -5,21 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..datasets import TITLES
 from ..metrics.blocks import compare_blocks, holm
 from ..metrics.classification import Estimate
+from ..metrics.names import BLOCK_METRICS, COSTS, PAIRED_METRICS, WITHOUT_TEST_SET
 from ..plan.layout import Cell, ScoreRef, TableLayout
 from .measure import block_maps, measure, measure_boxes
 from .results import Results
 
 NO_DRAWS = np.empty(0)
-COSTS = {
-    "latency_ms": ".1f",
-    "seconds": ".2f",
-    "gflops": ".4g",
-    "deployed_gflops": ".4g",
-}  # and their formats
-BLOCK_METRICS = ("p_mann_whitney", "p_kruskal_wallis", "p_wilcoxon", "p_holm", "median_gain")
 
 
 @dataclass(frozen=True)
@@ -50,13 +43,13 @@ def fill(results: Results, table: TableLayout) -> list[list[Value]]:
     return values
 
 
-def needs(datasets: list[str]) -> str:
-    return "needs " + " and ".join(TITLES[name] for name in datasets)
+def needs(results: Results, datasets: list[str]) -> str:
+    return "needs " + " and ".join(results.layout.titles[name] for name in datasets)
 
 
 def value_of(results: Results, cell: Cell) -> Value:
     if cell.needs:
-        return Value(needs(cell.needs))
+        return Value(needs(results, cell.needs))
     repeats, skip_reasons = [], []
     for sources in cell.repeats:
         try:
@@ -86,7 +79,7 @@ def _at_chance(results: Results, cell: Cell) -> str:
 
 
 def is_percent(cell: Cell) -> bool:
-    return cell.percent and cell.metric not in ("parameters", "p_gain", *COSTS)
+    return cell.percent and cell.metric not in ("p_gain", *WITHOUT_TEST_SET)
 
 
 def formatter(cell: Cell) -> Callable[..., str]:
@@ -104,9 +97,13 @@ def _mean(estimates: list[Estimate]) -> Estimate:
 def _estimate(results: Results, cell: Cell, source: ScoreRef) -> Estimate:
     metric = cell.metric
     for needed in (source, *cell.against):
-        if skip_reason := measure(results, needed).skip_reason if needed.test else results.skip_reason(needed.run):
+        if (
+            skip_reason := measure(results, needed).skip_reason
+            if needed.test
+            else results.skip_reason(needed.run)
+        ):
             raise Unavailable(skip_reason)
-    if metric in ("parameters", *COSTS):
+    if metric in WITHOUT_TEST_SET:
         if results.outside(source.run):
             raise Unavailable("not known")
         known = results.cost(source.run) if metric in COSTS else results.record(source.run)
@@ -116,7 +113,7 @@ def _estimate(results: Results, cell: Cell, source: ScoreRef) -> Estimate:
     if metric in BLOCK_METRICS:
         tests = compare_blocks(block_maps(results, source), block_maps(results, cell.against[0]))
         return Estimate(tests["p_wilcoxon" if metric == "p_holm" else metric], NO_DRAWS)
-    if metric in ("auc_gain", "p_gain"):
+    if metric in PAIRED_METRICS:
         ours, theirs = (measure(results, each).metrics["video_auc"] for each in (source, cell.against[0]))
         sources = measure(results, source).sources
         gain = Estimate(ours.value - theirs.value, ours.draws - theirs.draws)

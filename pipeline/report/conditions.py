@@ -2,17 +2,11 @@
 
 from collections.abc import Iterable
 
-from ..datasets import TITLES
 from ..engine.runs.specs import SampleSpec
 from ..plan.layout import Cell
 from .results import Results
 
 REDUCTIONS = {"demo": " (miniature networks)", "quick": " (fewer frames and epochs)", "paper": ""}
-FULL_SIZES = {  # videos
-    "ffpp": {"train": 3600, "val": 700, "test": 700},
-    "celebdf": {"test": 518},
-    "wilddeepfake": {"test": 806},
-}
 
 
 def samples_behind(results: Results, cells: Iterable[Cell]) -> list[SampleSpec]:
@@ -35,19 +29,19 @@ def describe_conditions(results: Results, samples: list[SampleSpec], changed: li
         ]
         if videos["crf"].notna().any():
             caveats["re-encoded videos"] = None
-        if not layout.synthetic and len(videos) < FULL_SIZES.get(name, {}).get(split, 0):
-            caveats[f"part of {TITLES[name]}"] = None
+        if not layout.synthetic and len(videos) < layout.full_sizes[name].get(split, 0):
+            caveats[f"part of {layout.titles[name]}"] = None
     for sample in samples:
         for name, rule in sample.rules.items():
             if (
-                not (layout.synthetic or layout.own)
+                not (layout.synthetic or layout.train_on)
                 and rule.most
                 and results.drawn(sample, name) < sum(rule.most)
             ):
-                caveats[f"too few frames of {TITLES[name]}"] = None
-    datasets = [TITLES[name] for name in layout.datasets if any(name == each for each, _, _ in used)]
+                caveats[f"too few frames of {layout.titles[name]}"] = None
+    datasets = [layout.titles[name] for name in layout.datasets if any(name == each for each, _, _ in used)]
     data = "SYNTHETIC DATA" if layout.synthetic else " + ".join(datasets)
     text = ", ".join([data, f"{layout.profile} profile{REDUCTIONS[layout.profile]}", *caveats])
-    if layout.own:
-        return f"{text}. Trained on own data."
+    if layout.train_on:
+        return f"{text}. Trained on {' + '.join(layout.titles[name] for name in layout.train_on)}."
     return text + ("." if layout.profile == "paper" and not caveats else ": not comparable with the papers.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..core.files import write_text
 from ..core.spreadsheet import to_csv
-from .sheet import SheetCell, Sheet, marked
+from .sheet import Sheet, SheetCell, marked
 
 Lines = list[list[str]]
 LATEX = {

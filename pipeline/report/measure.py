@@ -9,12 +9,12 @@ from ..metrics.blocks import map_by_block
 from ..metrics.boxes import mean_average_precision, operating_point
 from ..metrics.classification import Estimate, estimate
 from ..metrics.verdict import THRESHOLD, face_of
-from ..sampling.draw import missing_class
 from ..plan.layout import ScoreRef
+from ..sampling.draw import missing_class
 from .results import Results, cached_per_results
 
 VIDEO = ["dataset", "id"]
-COMMON = {"auc": "AUC", "accuracy": "ACC", "eer": "EER"}
+COMMON = {"auc": "AUC", "balanced_accuracy": "ACC", "eer": "EER"}
 LEVELS = {"": "Frame", "video_": "Video", "listed_": "Video, unscored at 0.5"}  # by a metric's prefix
 
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from ..datasets import TITLES
-from ..metrics.blocks import kruskal_wallis
-from ..protocols.tables import DETECTORS
 from ..engine.runs.specs import RunSpec, SampleSpec
+from ..metrics.blocks import kruskal_wallis
+from ..metrics.names import BLOCK_METRICS, COSTS
+from ..plan.layout import TableLayout
+from ..preprocess.degradations.kinds import VIDEO_CODEC
+from ..protocols.papers import EXTRA
 from ..sampling.rule import SamplingRule
 from . import quoted
 from .conditions import samples_behind
-from .cells import BLOCK_METRICS, COSTS
-from ..plan.layout import TableLayout
 from .measure import block_maps, measure
 from .results import Results
 
@@ -23,7 +23,7 @@ def notes_for(results: Results, table: TableLayout) -> list[str]:
     missing = {name for cell in table.cells for name in cell.needs}
     notes = [
         *(
-            f"Set datasets.{name} in params.yaml to fill the cells that need {TITLES[name]}."
+            f"Set datasets.{name} in params.yaml to fill the cells that need {results.layout.titles[name]}."
             for name in sorted(missing)
         ),
         *table.notes,
@@ -37,15 +37,17 @@ def notes_for(results: Results, table: TableLayout) -> list[str]:
 
 def data_notes(results: Results, table: TableLayout) -> list[str]:
     datasets = dict.fromkeys(name for sample in samples_behind(results, table.cells) for name in sample.rules)
-    return [f"{TITLES[name]}: {note}" for name in datasets for note in results.about(name)["notes"]]
+    return [
+        f"{results.layout.titles[name]}: {note}" for name in datasets for note in results.about(name)["notes"]
+    ]
 
 
 def _on_metrics(results: Results, table: TableLayout) -> Iterator[str]:
     metrics = {cell.metric for cell in table.cells if cell.repeats}
-    if metrics & {"auc", "accuracy", "eer"}:
+    if metrics & {"auc", "balanced_accuracy", "eer"}:
         yield "Metrics are per frame unless marked. Intervals are bootstrapped over source videos."
-    if "accuracy" in metrics:
-        balanced = "Balanced accuracy" if "plain_accuracy" in metrics else "Accuracy"
+    if "balanced_accuracy" in metrics:
+        balanced = "Balanced accuracy" if "accuracy" in metrics else "Accuracy"
         yield f"{balanced} takes the threshold 0.5 and weighs real and fake equally."
     for cell in table.cells:
         if (count := len(cell.repeats)) > 1:
@@ -55,7 +57,9 @@ def _on_metrics(results: Results, table: TableLayout) -> Iterator[str]:
             single = "Time is the median for one image, with NMS. " if "latency_ms" in metrics else ""
             yield f"{single}Timed on {cost['hardware']}, warm, with the images already on the device."
     sources = dict.fromkeys(s for cell in table.cells if cell.metric in BLOCK_METRICS for s in cell.sources)
-    if maps := [block_maps(results, source) for source in sources if not measure(results, source).skip_reason]:
+    if maps := [
+        block_maps(results, source) for source in sources if not measure(results, source).skip_reason
+    ]:
         yield (
             f"A sample is one model's mAP@0.5:0.95 on one of {len(maps[0])} disjoint blocks of the test set, "
             "each with both classes and whole source videos."
@@ -69,8 +73,8 @@ def _on_runs(results: Results, table: TableLayout) -> Iterator[str]:
     for run in runs:
         if results.outside(run.name):
             yield "Scores from outside code cover our test videos with their own crops and their own frames."
-        elif run.protocol == run.model or run.stage != "extra":
-            yield _recipe(run)
+        else:
+            yield _recipe(results, run)
     if any(results.at_chance(run.name) for run in runs):
         yield (
             'A run "at chance" did not learn to tell real from fake, by its training loss or, for boxes, '
@@ -81,23 +85,19 @@ def _on_runs(results: Results, table: TableLayout) -> Iterator[str]:
     for library, pairs in groupby(sorted(versions), key=itemgetter(0)):
         if len(used := [version for _, version in pairs]) > 1:
             yield f"The runs were trained with different versions of {library}: {', '.join(used)}."
-    if any(run.stage == "extra" and not results.outside(run.name) for run in runs):
-        yield "The rows from `compare` are trained on one seed, with the recipe of " + (
-            "this table." if table.paper else "FAMDnet, or of YOLOv9-ARC if they find boxes."
-        )
-    own_rates = {run.recipe.learning_rate for run in runs if run.stage != "extra"}
-    for run in runs:
-        if own_rates and run.recipe.learning_rate not in own_rates and not results.outside(run.name):
-            yield f"{run.model} takes the rate {run.recipe.learning_rate:g}."
+    if any(run.stage == EXTRA and not results.outside(run.name) for run in runs) and table.paper:
+        yield "The rows from `compare` are trained on one seed."
 
 
-def _recipe(run: RunSpec) -> str:
+def _recipe(results: Results, run: RunSpec) -> str:
     recipe, rule = run.recipe, run.train.rule
     share = recipe.pretrained_rate_share
     slower = f" ({share * recipe.learning_rate:g} for the backbone)" if share != 1 else ""
+    whose = f"{results.layout.protocol_titles[run.protocol]}'s protocol"
+    whose += f", for {run.model}" * (run.stage == EXTRA or run.own_recipe)
     chosen_by = "mAP" if rule.scenes else "AUC"
     return (
-        f"{DETECTORS[run.protocol]}'s protocol: {OPTIMISERS[recipe.optimiser]} at {recipe.learning_rate:g}"
+        f"{whose}: {OPTIMISERS[recipe.optimiser]} at {recipe.learning_rate:g}"
         f"{slower}, {recipe.schedule} schedule, batch {recipe.batch_size}; the best of {recipe.epochs} "
         f"epochs by validation {chosen_by}{_frames(rule, 'training ', len(run.train.rules))}."
     )
@@ -109,7 +109,7 @@ def _frames(rule: SamplingRule, purpose: str, datasets: int) -> str:
     if rule.most:
         each = " a dataset" if datasets > 1 else ""
         limits.append(f"{rule.most[0]:,} real and {rule.most[1]:,} fake {purpose}frames{each}")
-    return f"; at most {' and '.join(limits)}" if limits else ""
+    return "; real faces only" * rule.real_only + (f"; at most {' and '.join(limits)}" if limits else "")
 
 
 def _on_pictures(results: Results, samples: list[SampleSpec]) -> Iterator[str]:
@@ -117,15 +117,15 @@ def _on_pictures(results: Results, samples: list[SampleSpec]) -> Iterator[str]:
         for name, rule in sample.rules.items():
             change = results.layout.variants.get(rule.variant)
             videos = results.listed(sample).query("dataset == @name and status != 'missing'")
-            if change and change["kind"] != "x264":
+            if change and change["kind"] != VIDEO_CODEC:
                 yield f"{rule.variant.upper()} is the crops under {change['kind']} {change['amount']:g}."
             elif len(videos) and (videos["quality"].iloc[0] or change):
                 quality, crf = videos["quality"].iloc[0], videos["crf"].max()
                 files = f"the dataset's {quality} files" if quality else "the videos as given"
                 encoded = f", re-encoded here with x264 at CRF {crf:g}" if videos["crf"].notna().any() else ""
-                yield f"{TITLES[name]} {rule.variant.upper()} is {files}{encoded}."
+                yield f"{results.layout.titles[name]} {rule.variant.upper()} is {files}{encoded}."
             if rule.most:
-                yield f"{TITLES[name]} gave {results.drawn(sample, name):,} faces of its {rule.split} split."
+                yield f"{results.layout.titles[name]} gave {results.drawn(sample, name):,} faces of its {rule.split} split."
             if rule.split == "test" and rule.most:
                 balance = "Test frames are balanced" if rule.balance == "trim" else "Test frames are capped"
                 limits = _frames(rule, "", len(sample.rules))

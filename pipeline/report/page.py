@@ -4,16 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..datasets import TITLES
-from ..metrics.verdict import THRESHOLD
-from .pages.page import embed, embed_photo, write_page
-from ..protocols.tables import DETECTORS
 from ..engine.runs.images import rows_of
+from ..metrics.verdict import THRESHOLD
+from ..plan.layout import ScoreRef
 from ..sampling.examples import worst_of
 from ..shards.reader import ShardReader
 from .figures.draw import DrawnFigure
-from ..plan.layout import ScoreRef
 from .measure import COMMON, LEVELS, measure
+from .pages.page import embed, embed_photo, write_page
 from .results import Results
 from .sheet import Sheet, marked
 from .summary import overall_conditions, own_tests, tested_sources
@@ -30,14 +28,16 @@ class Mistake(NamedTuple):
     frame: int
 
 
-def write_report(path: Path, results: Results, sheets: dict[str, Sheet], figures: dict[str, DrawnFigure]) -> None:
+def write_report(
+    path: Path, results: Results, sheets: dict[str, Sheet], figures: dict[str, DrawnFigure]
+) -> None:
     layout, shown = results.layout, overall_conditions(results)
     papers = {name: item.paper for name, item in (layout.tables | layout.figures).items()}
     sections: dict[str, list[str]] = {"": []}
     for name in dict.fromkeys([*sheets, *figures]):
         sections.setdefault(papers.get(name, ""), []).append(name)
     headline = {
-        DETECTORS[detector]: (run, next(iter(own_tests(results, run).values())))
+        results.layout.protocol_titles[detector]: (run, next(iter(own_tests(results, run).values())))
         for detector, run in layout.headline.items()
     }
     write_page(
@@ -86,7 +86,7 @@ def _dataset(results: Results, name: str) -> dict[str, Any]:
     )
     return {
         "name": name,
-        "title": TITLES[name],
+        "title": results.layout.titles[name],
         "about": results.about(name),
         "counts": counts.groupby(["variant", "split"])[["real", "fake", "out", "crops"]].sum().itertuples(),
         "excluded": list(videos[~usable].head(MOST_EXCLUDED).itertuples()),

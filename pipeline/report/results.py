@@ -11,13 +11,12 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from ..core.files import read_json
-from ..store.formats import check_format
-from ..protocols.tables import is_score_file
-from ..store.parquet import read_table
-from ..engine.runs.specs import NOT_TRAINED, PROVENANCE, RunSpec, SampleSpec
-from ..sampling.rule import SamplingRule
+from ..engine.runs.specs import NOT_TRAINED, PROVENANCE, RunSpec, SampleSpec, is_score_file
 from ..engine.training.chance import classifier_at_chance
 from ..plan.layout import ReportLayout, ScoreRef
+from ..sampling.rule import SamplingRule
+from ..store.formats import check_format
+from ..store.parquet import read_table
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

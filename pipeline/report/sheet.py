@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from . import quoted
-from .conditions import describe_conditions, samples_behind
-from .cells import Value, fill, formatter
 from ..plan.layout import Cell, TableLayout
+from . import quoted
+from .cells import Value, fill, formatter
+from .conditions import describe_conditions, samples_behind
 from .notes import data_notes, notes_for
 from .quoted import QuotedNumber, QuotedRow
 from .results import Results
@@ -61,7 +61,7 @@ class MeasuredRow(NamedTuple):
 @dataclass(frozen=True)
 class Sheet:
     title: str
-    describe_conditions: str  # the data and profile behind our numbers, shown wherever they are
+    conditions: str  # the data and profile behind our numbers, shown wherever they are
     columns: list[str]
     quoted: list[QuotedRow]
     measured: list[MeasuredRow]

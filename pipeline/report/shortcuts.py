@@ -5,15 +5,15 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.model_selection import GroupKFold
 
-from ..metrics.classification import estimate
-from ..store.parquet import read_table
 from ..engine.runs.specs import SampleSpec
-from ..sampling.draw import missing_class
-from .conditions import describe_conditions
-from .cells import Value
+from ..metrics.classification import estimate
 from ..plan.layout import Cell, FigureLayout
+from ..sampling.draw import missing_class
+from ..store.parquet import read_table
+from .cells import Value
+from .conditions import describe_conditions
 from .results import Results
-from .sheet import SheetCell, MeasuredRow, Sheet
+from .sheet import MeasuredRow, Sheet, SheetCell
 
 CLUES = {
     "Resolution": ["width", "height"],

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..protocols.tables import DETECTORS
 from ..core.spreadsheet import to_csv
-from .conditions import describe_conditions, samples_behind
 from ..plan.layout import Cell, ScoreRef
+from ..protocols.papers import PAPERS
+from .conditions import describe_conditions, samples_behind
 from .measure import COMMON, LEVELS, measure, measure_boxes
 from .results import Results
 
@@ -14,17 +14,11 @@ HEADER = (
     *("run", "test", "method", "level", "metric", "value", "95% from", "95% to"),
     *("frames", "videos scored", "videos listed", "basis"),
 )
-CURVES = {
-    name: ["epoch", "train_loss", "val_loss", "val_map" if name == "yolov9_arc" else "val_auc"]
-    for name in DETECTORS
-}
 
 
 def overall_conditions(results: Results) -> str:
     layout = results.layout
-    cells = [
-        cell for item in (*layout.tables.values(), *layout.figures.values()) for cell in item.cells
-    ]
+    cells = [cell for item in (*layout.tables.values(), *layout.figures.values()) for cell in item.cells]
     samples = [sample for figure in layout.figures.values() for sample in figure.samples.values()]
     return describe_conditions(results, [*samples_behind(results, cells), *samples], layout.changed)
 
@@ -33,15 +27,15 @@ def own_tests(results: Results, run: str) -> dict[str, ScoreRef]:
     """A run's tests on the data that it was trained on, by variant."""
     evaluation = results.layout.evaluations[run]
     return {
-        name.partition("-")[2]: ScoreRef(run, name)
+        test.sample.rule.variant: ScoreRef(run, name)
         for name, test in sorted(evaluation.tests.items())
-        if name.count("-") == 1 and test.sample.rules.keys() == evaluation.run.train.rules.keys()
+        if test.main
     }
 
 
 def metrics(results: Results) -> dict[str, Any]:
     """The runs that params.yaml describes. Validation comes first, since settings are compared on it."""
-    found: dict[str, dict[str, float]] = {name: {} for name in DETECTORS}
+    found: dict[str, dict[str, float]] = {name: {} for name in PAPERS}
     for detector, run in results.layout.headline.items():
         if results.skip_reason(run):
             continue
@@ -58,7 +52,8 @@ def metrics(results: Results) -> dict[str, Any]:
                     values |= {
                         f"{prefix}_{name}": measure_boxes(results, source)[name] for name in ("map", "map50")
                     }
-                values |= {f"{prefix}_{name}": measured[name].value for name in ("auc", "accuracy")}
+                values[f"{prefix}_auc"] = measured["auc"].value
+                values[f"{prefix}_accuracy"] = measured["balanced_accuracy"].value
         found[detector] = {name: round(value, 4) for name, value in values.items()}
         found[detector]["parameters"] = record["parameters"]
     return {**found, "basis": overall_conditions(results)}
@@ -67,8 +62,9 @@ def metrics(results: Results) -> dict[str, Any]:
 def curves(results: Results, detector: str) -> str:
     run = results.layout.headline.get(detector)
     if run is None or results.skip_reason(run):
-        return to_csv([[*CURVES[detector], "basis"]])
-    return results.curves(run).assign(conditions=overall_conditions(results)).to_csv(index=False)
+        chosen_by = "val_map" if PAPERS[detector].finds_boxes else "val_auc"
+        return to_csv([["epoch", "train_loss", "val_loss", chosen_by, "basis"]])
+    return results.curves(run).assign(basis=overall_conditions(results)).to_csv(index=False)
 
 
 def tested_sources(cells: list[Cell]) -> list[ScoreRef]:

@@ -39,7 +39,9 @@ def draw_sample(index: pd.DataFrame, videos: pd.DataFrame, rule: SamplingRule) -
     """The chosen frames, with the face to learn from (train), the subject (val) or every face (test)."""
     # Only numbers are shuffled about: an index can have ten million rows.
     eligible = np.flatnonzero(_eligible(index, videos, rule))
-    rows = _with_sort_keys(index[["id", "label", "frame", "track"]].iloc[eligible].assign(position=eligible), rule)
+    rows = _with_sort_keys(
+        index[["id", "label", "frame", "track"]].iloc[eligible].assign(position=eligible), rule
+    )
     if rule.frames_per_video:
         rows = rows[rows["rank_in_video"] <= rule.frames_per_video]
     if rule.most or rule.balance == "trim":
@@ -78,7 +80,12 @@ def _with_sort_keys(rows: pd.DataFrame, rule: SamplingRule) -> pd.DataFrame:
     if rule.every > 1:
         rows = rows[rows["frame"] == rows.groupby([video, frame // rule.every])["frame"].transform("min")]
     rows = rows.iloc[_order(rows, "video", "sort_key")]
-    return rows.assign(rank_in_video=rows["sort_key"].ne(rows["sort_key"].shift(fill_value=0)).groupby(rows["video"]).cumsum())
+    return rows.assign(
+        rank_in_video=rows["sort_key"]
+        .ne(rows["sort_key"].shift(fill_value=0))
+        .groupby(rows["video"])
+        .cumsum()
+    )
 
 
 def _order(rows: pd.DataFrame, *columns: str) -> np.ndarray:

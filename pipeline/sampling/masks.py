@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from ..core.console import progress
-from ..core.notes import first_few
 from ..core.errors import InputError, VideoError
 from ..core.memo import Memo
+from ..core.notes import first_few
+from ..core.workers import Pool, WorkerFailure
 from ..store.edits import call_and_check_code
 from ..video.picture import scaling
 from ..video.selection import Selection
 from ..video.source import Source
-from ..core.workers import WorkerFailure, Pool
 
 Centres = list[tuple[int, float, float]]  # frame, and x and y from the middle of the picture
 MASK_STRIDE = 10

@@ -14,9 +14,9 @@ from filelock import Timeout
 from ..core.console import progress, say
 from ..core.errors import RETRYABLE_FAILURE, DamageError
 from ..core.files import sweep
+from ..core.workers import Pool, WorkerFailure
 from ..store.locks import file_lock
 from ..store.steps import exclusions_version
-from ..core.workers import WorkerFailure, Pool
 from .damage import Parts
 from .packing import CONTENTS, pack, read_contents, unnest
 from .part import read_attribute
@@ -130,7 +130,11 @@ class CropStore:
                     running.remove(job.key)
                     advance(job.work)
                     if fault:
-                        faults[job.key] = VideoResult(RETRYABLE_FAILURE, fault.reason) if isinstance(fault, WorkerFailure) else fault
+                        faults[job.key] = (
+                            VideoResult(RETRYABLE_FAILURE, fault.reason)
+                            if isinstance(fault, WorkerFailure)
+                            else fault
+                        )
                 if (key := waiting.popleft()) not in faults:
                     batch.append(self.spools / key)
                     size += batch[-1].stat().st_size

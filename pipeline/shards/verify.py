@@ -6,8 +6,8 @@ from pathlib import Path
 from ..core.console import progress
 from ..core.errors import DamageError, InputError
 from .damage import Parts, check_part, check_rows
-from .index import SHARDS, ShardIndex
 from .faults import ask_for_retry
+from .index import SHARDS, ShardIndex
 from .store import CropStore
 
 

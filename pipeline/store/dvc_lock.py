@@ -1,6 +1,6 @@
 """What DVC has recorded in dvc.lock. DVC's own library says where its cache holds each file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -11,6 +11,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from ..core.errors import InputError
 from ..core.files import file_digest
+from ..core.memo import Memo
 from .dvc_config import dvc_repo
 
 FOLDER = ".dir"  # the ending of a folder's hash in dvc.lock
@@ -68,6 +69,24 @@ class DvcLock:
     @cached_property
     def _cache(self) -> Any:
         return dvc_repo(self.home).cache.local
+
+
+def drop_altered_copies(folder: Path, store: Path) -> Iterator[str]:
+    """An edit of an output in place alters DVC's cache through the link, and DVC would put it back.
+
+    Reads each file once, and again only when its size or time changes. `check_store` sees to the parts.
+    """
+    record, whole = DvcLock.read(folder), Memo(store / "outputs.jsonl")
+    for path, md5 in record.all_files().items():
+        if not path.endswith(".h5") and (copy := record.cached(md5)).is_file():
+            stamp = f"{md5} {copy.stat().st_size} {copy.stat().st_mtime_ns}"
+            if stamp in whole:
+                continue
+            if md5_of(copy) == md5:
+                whole[stamp] = True
+            else:
+                copy.unlink()
+                yield f"{path} is not as its stage wrote it, and will be made again."
 
 
 def md5_of(path: Path) -> str:

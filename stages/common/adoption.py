@@ -7,17 +7,17 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from fakeline.pipeline.datasets.catalog import Catalog
-from fakeline.pipeline.datasets.saved import SavedCatalog
 from fakeline.pipeline.core.files import link, read_json, write_text
 from fakeline.pipeline.core.memo import Memo
-from fakeline.pipeline.store.entry import StoreEntry
+from fakeline.pipeline.datasets.catalog import Catalog
+from fakeline.pipeline.datasets.saved import SavedCatalog
 from fakeline.pipeline.engine.runs.scoring import STEM
 from fakeline.pipeline.engine.runs.specs import PROVENANCE
 from fakeline.pipeline.shards.damage import DAMAGED
 from fakeline.pipeline.shards.index import SHARDS
 from fakeline.pipeline.shards.store import PULLED
 from fakeline.pipeline.store.dvc_lock import DvcLock, md5_of
+from fakeline.pipeline.store.entry import StoreEntry
 
 WITH_PARTS = ("align", "degrade", "shard")
 SCORE_SUFFIXES = (".parquet", ".boxes.parquet", ".npz", ".json")
@@ -45,9 +45,7 @@ class Adoption:
             # 0.2.0 did not record its sources. Its catalog still shows which videos there were.
             about = sources.get(name, {"root": "", "synthetic": False})
             saved = SavedCatalog.of(self.store, name, about["root"])
-            seen_here = saved.about.get("base") or (
-                not about["root"] and saved.folder.parent.exists()
-            )
+            seen_here = saved.about.get("base") or (not about["root"] and saved.folder.parent.exists())
             if not seen_here and self._intact([file, file.with_name("notes.txt")]):
                 saved.keep(Catalog.read(file.parent), about | {"base": ""})
                 for work, token in about.get("retry", {}).items():

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from fakeline.pipeline.protocols.profiles import PROFILES
 from fakeline.pipeline.engine.devices.scheduling import DeviceJob, run_on_devices
+from fakeline.pipeline.protocols.profiles import PROFILES
 
 from .stage import Stage
 
 
-def run_jobs(stage: Stage, works: Sequence[DeviceJob], alone: bool = False, locks: Path | None = None) -> None:
-    """With `locks` in a folder of their own, the works do not wait for a GPU that an experiment holds."""
+def run_jobs(stage: Stage, jobs: Sequence[DeviceJob], alone: bool = False, locks: Path | None = None) -> None:
+    """With `locks` in a folder of their own, the jobs do not wait for a GPU that an experiment holds."""
     workspace = stage.workspace
     hardware, miniature = workspace.settings.hardware, PROFILES[workspace.profile].miniature
-    run_on_devices(works, hardware, hardware.runs_per_device, miniature, alone, locks or workspace.store)
+    run_on_devices(jobs, hardware, hardware.runs_per_device, miniature, alone, locks or workspace.store)

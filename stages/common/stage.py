@@ -7,16 +7,15 @@ import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import psutil
 
 from fakeline.pipeline.core.console import exit_on_input_error, say
-from fakeline.pipeline.datasets import base_folder
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.files import read_json, write_text
+from fakeline.pipeline.datasets.layout import base_folder
 from fakeline.pipeline.plan.settings import Settings
 from fakeline.pipeline.plan.workspace import Workspace
 from fakeline.pipeline.store.code import code_digest
@@ -29,22 +28,12 @@ CACHE = Path("cache")
 SETTINGS = CACHE / "plan" / "settings.json"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Stage:
+    workspace: Workspace
     name: str
     item: str  # the dataset or detector, for the stages that have one each
     plan: dict[str, Any]
-
-    @classmethod
-    def of(cls, workspace: Workspace, name: str, item: str, plan: dict[str, Any]) -> Self:
-        """With these settings, and not those that `plan` last wrote."""
-        stage = cls(name, item, plan)
-        stage.workspace = workspace
-        return stage
-
-    @cached_property
-    def workspace(self) -> Workspace:
-        return Workspace(Settings(**read_json(SETTINGS)))
 
     @property
     def root(self) -> Path:
@@ -71,12 +60,12 @@ def main(name: str, work: Callable[[Stage], None]) -> None:
         _end_with_dvc()
     with exit_on_input_error():
         item = "".join(sys.argv[1:2])
-        plan = (CACHE / "plan" / name / item).with_suffix(".json")
+        plan = CACHE / "plan" / f"{Path(name, item)}.json"
         if Path(item).name != item or not plan.is_file():
             raise InputError(
-                f"There is no {plan}. Run `python -m stages.plan`, and name a dataset or detector."
+                f"There is no {plan}. Run `python -m fakeline.stages.plan`, and name a dataset or detector."
             )
-        stage = Stage(name, item, read_json(plan))
+        stage = Stage(Workspace(Settings(**read_json(SETTINGS))), name, item, read_json(plan))
         if stage.plan:
             stage.watch_code()
         if name != "report":

@@ -6,24 +6,27 @@ import shutil
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+import pandas as pd
 import psutil
 
 from fakeline.pipeline.core.console import say
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.preprocess.variants import failed_before
 from fakeline.pipeline.core.files import digest
 from fakeline.pipeline.core.gpus import find_device
 from fakeline.pipeline.core.memo import Memo
-from fakeline.pipeline.plan.networks import Networks
-from fakeline.pipeline.protocols.profiles import PROFILES
+from fakeline.pipeline.core.text import counted, size
 from fakeline.pipeline.engine.devices.scheduling import NO_GPU, usable_gpus
-from fakeline.pipeline.engine.runs.specs import STAGES, RunSpec
-from fakeline.pipeline.store.locks import has_flock
+from fakeline.pipeline.engine.runs.specs import RunSpec
+from fakeline.pipeline.plan.networks import Networks
+from fakeline.pipeline.preprocess.variants import failed_before
+from fakeline.pipeline.protocols.papers import DETECTOR_STAGES
+from fakeline.pipeline.protocols.profiles import PROFILES
 from fakeline.pipeline.store.dvc_config import dvc_cache, fit_to_machine
+from fakeline.pipeline.store.locks import has_flock
+
 from .forecast import Forecast
 from .rates import Rates
 from .states import State
-from fakeline.pipeline.core.text import counted, size
 from .work import work_left
 
 Level = Literal["ok", "warning", "error"]
@@ -98,9 +101,10 @@ class Doctor:
 
     def datasets(self) -> Results:
         """Listing a dataset fetches the split files that it lacks."""
+        planned = self.forecast.videos  # this asks `frames` and `align`, which may refuse
         for name, inventory in self.forecast.inventories.items():
             if name in self.workspace.from_shards:
-                yield self._from_shards(name)
+                yield self._from_shards(name, planned.get(name))
             elif inventory:
                 yield (
                     "ok",
@@ -147,8 +151,8 @@ class Doctor:
 
     def weights(self) -> Results:
         """Building a network downloads its weights into the cache, where an offline node finds them."""
-        networks = Networks(self.workspace, self.forecast.models)
-        runs = [run for stage in STAGES for run in self.forecast.runs(stage) if run.pretrained]
+        networks = Networks(self.workspace)
+        runs = [run for stage in DETECTOR_STAGES for run in self.forecast.runs(stage) if run.pretrained]
         needed = {(run.model, run.options.get("backbone")): run for run in runs if self._to_train(run)}
         for run in needed.values():
             try:
@@ -174,10 +178,10 @@ class Doctor:
             twice = f"DVC's cache, {cache}, is on another disk than the store, so all is stored twice."
             yield "warning", f"{twice} `fakeline move-store DIR` keeps them together."
 
-    def _from_shards(self, name: str) -> tuple[Level, str]:
-        if (videos := self.forecast.videos.get(name)) is not None:
+    def _from_shards(self, name: str, videos: pd.DataFrame | None) -> tuple[Level, str]:
+        if videos is not None:
             failed = videos["key"].isin(failed_before(self.workspace.store).values.keys())
-            if needed := (videos["todo"] & videos["cropped"] & ~failed).sum():
+            if needed := (videos["todo"] & videos["needs_video"] & ~failed).sum():
                 return "error", (
                     f"The settings need crops of {counted(needed, 'video')} that the shards of {name} lack, "
                     f"and {self.workspace.roots[name]} has no videos. Crop where they are, and pull again."

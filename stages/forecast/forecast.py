@@ -1,26 +1,28 @@
 """What params.yaml asks for, set against what the workspace holds. It changes no stage's output."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from fakeline.pipeline.datasets import base_folder
-from fakeline.pipeline.preprocess.crop import CropSettings
-from fakeline.pipeline.store.parquet import read_table
-from fakeline.pipeline.plan.networks import Registry
+from fakeline.pipeline.core.workers import Pool
+from fakeline.pipeline.engine.runs.scoring import ScoringJob
+from fakeline.pipeline.engine.runs.specs import EvaluationSpec, RunSpec, SampleSpec
+from fakeline.pipeline.engine.runs.training import TrainingJob
 from fakeline.pipeline.plan.stages import DATASET_STAGES, Plan, plan_stages
 from fakeline.pipeline.plan.workspace import Workspace
-from fakeline.pipeline.engine.runs.scoring import ScoringJob
-from fakeline.pipeline.engine.runs.training import TrainingJob
-from fakeline.pipeline.engine.runs.specs import EvaluationSpec, RunSpec, SampleSpec
-from fakeline.pipeline.sampling.rule import SamplingRule
-from fakeline.pipeline.core.workers import Pool
-from .crops import DryMaker, planned_videos, remembered_frames, typical_frames
-from .inventory import Inventory, take_inventory
 from fakeline.pipeline.store.dvc_lock import DvcLock
+from fakeline.pipeline.store.parquet import read_table
+
+from .. import evaluate, resample, train
+from ..common.adoption import adopt_outputs
+from ..common.stage import Stage
+from .crops import planned_videos, remembered_frames, typical_frames
+from .inventory import Inventory, take_inventory
 from .samples import draw_ahead, expected_rows
 from .states import State, stage_states
 
@@ -28,8 +30,6 @@ from .states import State, stage_states
 @dataclass(frozen=True)
 class Forecast:
     workspace: Workspace
-    models: Registry
-    crop_settings: Callable[[Plan], CropSettings]  # from a plan of `align`
     scratch: Path  # an empty folder
 
     @property
@@ -38,11 +38,15 @@ class Forecast:
 
     @cached_property
     def plans(self) -> dict[str, Plan | None]:
-        return plan_stages(self.workspace, self.models)
+        return plan_stages(self.workspace)
 
     def plan(self, stage: str) -> Plan:
         """Empty for a stage with nothing to do."""
         return self.plans[stage] or {}
+
+    def stage(self, name: str, item: str, **changes: object) -> Stage:
+        """As DVC would run it, or with these `changes` to its plan."""
+        return Stage(self.workspace, name, item, self.plan(f"{name}/{item}") | changes)
 
     @cached_property
     def inventories(self) -> dict[str, Inventory | None]:
@@ -75,7 +79,7 @@ class Forecast:
         """None while its rows, and so its key, are not known."""
         if not self._drawn(run.train, run.val):
             return None
-        return TrainingJob.locate(run, self._samples, self.workspace.store, build=lambda: None)
+        return train.jobs(self.stage("train", run.stage, runs=[run]), self._samples)[0]
 
     def scoring(self, wanted: EvaluationSpec) -> ScoringJob | None:
         """None while its weights or its rows, and so its keys, are not known."""
@@ -89,7 +93,8 @@ class Forecast:
             run.val, *(test.sample for test in wanted.tests.values()), *wanted.probes.values()
         ):
             return None
-        return ScoringJob.plan(wanted, self._samples, self.workspace.store, trained, self.models.create)
+        stage = self.stage("evaluate", run.stage, runs=[wanted])
+        return evaluate.jobs(stage, {run.name: trained}, self._samples)[run.name]
 
     def rows(self, sample: SampleSpec) -> int | None:
         """How many it has or may be expected to have. None if its datasets cannot be listed."""
@@ -110,15 +115,15 @@ class Forecast:
         return read_table(file, "catalog").to_csv() == inventory.videos.to_csv()
 
     def _videos(self, name: str, inventory: Inventory) -> pd.DataFrame:
-        workspace, plans = self.workspace, {stage: self.plan(f"{stage}/{name}") for stage in DATASET_STAGES}
-        with Pool(1, workspace.settings.hardware.stall_seconds) as pool:
-            root = base_folder(workspace.roots[name])
-            if workspace.sources[name].from_shards:
-                frames = remembered_frames(inventory.videos, workspace.store)
-            else:
-                frames = inventory.assumed_frames or typical_frames(inventory.videos, root, pool)
-            maker = DryMaker(name, workspace.store, self.scratch, pool)
-            return planned_videos(maker, plans, inventory.videos, self.crop_settings(plans["align"]), frames)
+        workspace, stages = self.workspace, {stage: self.stage(stage, name) for stage in DATASET_STAGES}
+        if workspace.sources[name].from_shards:
+            length = remembered_frames(inventory.videos, workspace.store)
+        else:
+            with Pool(1, workspace.settings.hardware.stall_seconds) as pool:
+                length = inventory.assumed_frames or typical_frames(
+                    inventory.videos, stages["frames"].root, pool
+                )
+        return planned_videos(stages, inventory.videos, length)
 
     @cached_property
     def _samples(self) -> Path:
@@ -129,9 +134,7 @@ class Forecast:
             if self.states[f"resample/{name}"] == State.DONE:
                 out.symlink_to(self.cache / "resample" / name)
             elif name in self.videos:
-                rules = {
-                    k: SamplingRule(**rule) for k, rule in self.plan(f"resample/{name}").get("samples", {}).items()
-                }
+                rules = resample.jobs(self.stage("resample", name))
                 draw_ahead(self.cache / "shard" / name, self.videos[name], rules, out)
         return self.scratch
 
@@ -140,3 +143,11 @@ class Forecast:
 
     def _drawn(self, *samples: SampleSpec) -> bool:
         return all(self._file(name, sample).exists() for sample in samples for name in sample.rules)
+
+
+@contextmanager
+def forecast_of(workspace: Workspace) -> Iterator[Forecast]:
+    """The current folder's outputs first go into the store, if it lacks them."""
+    adopt_outputs(Path(), workspace.store)
+    with TemporaryDirectory() as scratch:
+        yield Forecast(workspace, Path(scratch))

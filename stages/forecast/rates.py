@@ -5,11 +5,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.protocols.profiles import PROFILES
-from fakeline.pipeline.engine.weights_header import read_about
 from fakeline.pipeline.engine.runs.specs import RunSpec
+from fakeline.pipeline.engine.weights_header import about_or_empty
+from fakeline.pipeline.protocols.profiles import PROFILES
 
 # Seconds of one core, as docs/datasets.md scales the extraction benchmark.
 DECODED_SECONDS, CHOSEN_SECONDS = 0.003, 0.015
@@ -33,7 +32,7 @@ class Rates:
     def __init__(self, store: Path) -> None:
         self.records: dict[tuple, list[dict[str, Any]]] = {}  # oldest first
         for file in sorted(store.glob("runs/*/run.json"), key=lambda file: file.stat().st_mtime):
-            if about := about_weights(file.with_name("weights.safetensors")):
+            if about := about_or_empty(file.with_name("weights.safetensors")):
                 with suppress(ValueError):  # `verify` names damage
                     record = read_json(file)
                     self.records.setdefault(_kind(about), []).append(record)
@@ -48,19 +47,11 @@ class Rates:
 
     def weight_bytes(self, run: RunSpec) -> int:
         """Of the best weights and the snapshots. An unknown network is taken for its protocol's own."""
-        stated = MINIATURE_PARAMETERS if PROFILES[run.profile].miniature else PARAMETERS[run.protocol]
+        stated = MINIATURE_PARAMETERS if PROFILES[run.profile].miniature else PARAMETERS.get(run.protocol, 0)
         records = self.records.get(_kind(run.identity()))
         return int(
             4 * (records[-1]["parameters"] if records else stated) * (1 + len(run.recipe.snapshot_shares))
         )
-
-
-def about_weights(path: Path) -> dict[str, Any]:
-    """What was saved with weights or a checkpoint, read without torch. Empty if it cannot be read."""
-    try:
-        return read_about(path)
-    except (OSError, InputError):
-        return {}
 
 
 def _kind(about: dict[str, Any]) -> tuple:

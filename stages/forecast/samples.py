@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fakeline.pipeline.store.parquet import read_table, write_table
 from fakeline.pipeline.sampling.draw import INDEX_COLUMNS, draw_sample
 from fakeline.pipeline.sampling.rule import SamplingRule
+from fakeline.pipeline.store.parquet import read_table, write_table
 
 DECIDING = ["id", "key", "label", "method", "group", "mask"]  # of a video, for the rows that it gives
 
@@ -42,7 +42,9 @@ def _by_part(videos: pd.DataFrame) -> dict[object, set[tuple]]:
 def expected_rows(planned: pd.DataFrame, rule: SamplingRule, scenes: int) -> int:
     """If every chosen frame shows one face. `scenes` are the whole frames kept of a video."""
     videos = planned[(planned["variant"] == rule.variant) & (planned["split"] == rule.split)]
-    if rule.method:
+    if rule.real_only:
+        videos = videos[videos["label"] == 0]
+    elif rule.method:
         videos = videos[(videos["label"] == 0) | (videos["method"] == rule.method)]
     each = np.minimum(videos["chosen"], np.ceil(videos["frames"] / rule.every))
     each = each.clip(upper=rule.frames_per_video).clip(upper=scenes if rule.scenes else None)

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from fakeline.pipeline.core.files import write_json
 from fakeline.pipeline.plan.stages import Plan
-from fakeline.pipeline.store.dvc_lock import DvcLock, md5_of
+from fakeline.pipeline.store.dvc_lock import DvcLock, folder_md5, md5_of
 
 
 class State(StrEnum):
@@ -36,7 +36,7 @@ def stage_states(
             or (name == "catalog" and relisted)
         ):
             states[name] = State.CHANGED
-        elif any(states.get(path.removeprefix("cache/"), State.DONE) != State.DONE for path in inputs):
+        elif any(state != State.DONE and _feeds(stage, inputs) for stage, state in states.items()):
             states[name] = State.AFTER
         else:
             states[name] = State.DONE
@@ -47,7 +47,25 @@ def recorded_hashes(record: DvcLock, home: Path) -> dict[str, str]:
     """Of all that stages depend on, by path. DVC records no hash for a part of an output."""
     parts = [*home.glob("cache/plan/**/*.json"), *home.glob("cache/catalog/*")]
     outputs = {path: md5 for stage in record.stages for path, md5 in record.outputs(stage).items()}
-    return outputs | {part.relative_to(home).as_posix(): md5_of(part) for part in parts}
+    inputs = {path for stage in record.stages for path in record.inputs(stage)}
+    folders = {path: _hash_of_outputs_in(path, outputs, record) for path in inputs if path.count("/") == 1}
+    return folders | outputs | {part.relative_to(home).as_posix(): md5_of(part) for part in parts}
+
+
+def _hash_of_outputs_in(folder: str, outputs: Mapping[str, str], record: DvcLock) -> str:
+    """Of a folder such as cache/shard, from DVC's lists of its files. Empty if one is missing."""
+    files: dict[str, str] = {}
+    try:
+        for path, md5 in outputs.items():
+            if path.startswith(f"{folder}/") and (record.home / path).exists():
+                files |= record.files(path.removeprefix(f"{folder}/"), md5)
+    except (OSError, ValueError):
+        return ""
+    return folder_md5(files)
+
+
+def _feeds(stage: str, inputs: Collection[str]) -> bool:
+    return f"cache/{stage}" in inputs or f"cache/{stage.partition('/')[0]}" in inputs
 
 
 def _plan_hashes(plans: Mapping[str, Plan | None]) -> dict[str, str]:

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 from joblib import cpu_count
 
-from fakeline.pipeline.datasets import TITLES
-from fakeline.pipeline.protocols.tables import is_score_file
-from fakeline.pipeline.engine.runs.specs import RunSpec
+from fakeline.pipeline.core.text import counted
+from fakeline.pipeline.engine.runs.specs import RunSpec, is_score_file
+from fakeline.pipeline.engine.weights_header import about_or_empty
+
 from .crops import SAMPLED
 from .forecast import Forecast
-from .rates import CHOSEN_SECONDS, DECODED_SECONDS, SCORING_SPEEDUP, Rate, Rates, about_weights
-from fakeline.pipeline.core.text import counted
+from .rates import CHOSEN_SECONDS, DECODED_SECONDS, SCORING_SPEEDUP, Rate, Rates
 
 UNMADE = "The synthetic videos are not made yet, so nothing is estimated. `dvc repro catalog` makes them."
 
@@ -40,7 +40,7 @@ def _hashing(forecast: Forecast) -> WorkLeft:
     if len(found) < len(forecast.inventories):
         return WorkLeft("make the synthetic videos", untimed=True, notes=[UNMADE])
     notes = [
-        f"{TITLES[name]} is taken at its published size until `catalog` has read its archives."
+        f"{forecast.workspace.title(name)} is taken at its published size until `catalog` has read its archives."
         for name, inventory in found.items()
         if inventory.assumed_frames
     ]
@@ -57,7 +57,9 @@ def _cropping(forecast: Forecast, dataset: str, high_quality: bool) -> WorkLeft:
     videos = forecast.videos[dataset]
     videos = videos[((videos["variant"] == "hq") == high_quality) & (videos["bytes"] > 0)]
     todo = videos[videos["todo"]]
-    work = WorkLeft(f"crop {len(todo):,} of {counted(len(videos), 'video')}", bytes=int(todo["expected"].sum()))
+    work = WorkLeft(
+        f"crop {len(todo):,} of {counted(len(videos), 'video')}", bytes=int(todo["expected"].sum())
+    )
     if len(todo):
         cores = forecast.workspace.settings.hardware.jobs or cpu_count()
         work.seconds = (
@@ -84,7 +86,7 @@ def _training(forecast: Forecast, rates: Rates, detector: str) -> WorkLeft:
         unsure |= training is None
         work.bytes += rates.weight_bytes(run)
         rows, recipe = forecast.rows(run.train), run.recipe
-        position = about_weights(training.entry.folder / "checkpoint.safetensors") if training else {}
+        position = about_or_empty(training.entry.folder / "checkpoint.safetensors") if training else {}
         if rows is None:
             work.untimed = True
             continue

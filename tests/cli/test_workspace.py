@@ -32,7 +32,13 @@ def workspace(tmp_path):
 def test_init_commits_everything(workspace):
     assert git(workspace, "log", "--format=%an: %s") == f"Fakeline: Start from Fakeline {__version__}\n"
     assert git(workspace, "status", "--porcelain", "--ignored") == ""
-    wanted = {".dvc/config", "dvc.yaml", "params.yaml", "models/__init__.py", "pipeline/report/pages/base.html"}
+    wanted = {
+        ".dvc/config",
+        "dvc.yaml",
+        "params.yaml",
+        "models/__init__.py",
+        "pipeline/report/pages/base.html",
+    }
     assert wanted < set(git(workspace, "ls-files").splitlines())
 
 

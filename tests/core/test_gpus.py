@@ -3,11 +3,11 @@
 import pytest
 import torch
 
-from fakeline.pipeline.engine.devices import gpus
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.gpus import Gpu, find_device, survey, try_gpu, usable
+from fakeline.pipeline.engine.devices import gpus
 from fakeline.pipeline.faces import choice
 from fakeline.pipeline.faces.choice import DetectorChoice
-from fakeline.pipeline.core.gpus import Gpu, find_device, survey, try_gpu, usable
 
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a working GPU")
 

@@ -8,8 +8,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 
-from fakeline.pipeline.datasets import check_root, ffpp_splits
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.datasets import check_root, ffpp_splits
 from fakeline.pipeline.video.encode import write_like_ffpp
 from tests.datasets.trees import METHODS, catalog, put, put_json
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from fakeline.pipeline.datasets import base_folder, check_root
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.datasets.layout import base_folder, check_root
 from tests.datasets.trees import catalog, put
 
 ROWS = """path,label,split,group,method

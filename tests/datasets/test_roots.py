@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from fakeline.pipeline.datasets import NAMES, check_root
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.datasets import NAMES, check_root
 from tests.datasets.trees import put, put_json
 from tests.support import CHECKOUT
 

@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.datasets.catalog import build_catalog
 from fakeline.pipeline.demo import forgeries
 from fakeline.pipeline.demo.filming import Set, film
 from fakeline.pipeline.demo.forge import forge_folder
 from fakeline.pipeline.demo.people import invent_person
 from fakeline.pipeline.demo.takes import seeded
-from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.faces.choice import DetectorChoice
 from fakeline.pipeline.video.encode import write_video
 from fakeline.pipeline.video.selection import Selection

@@ -5,11 +5,11 @@ import av
 import numpy as np
 import pytest
 
+from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.datasets import NAMES
 from fakeline.pipeline.datasets.catalog import build_catalog
 from fakeline.pipeline.demo import forgeries, layouts
 from fakeline.pipeline.demo.generate import write_demo
-from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.faces.choice import DetectorChoice
 from fakeline.pipeline.video.selection import Selection
 from fakeline.pipeline.video.source import Source

@@ -7,12 +7,12 @@ from collections import Counter
 import pytest
 
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.workers import Pool
 from fakeline.pipeline.preprocess.crop import CropJob, CropSettings
 from fakeline.pipeline.shards.store import CropStore
 from fakeline.pipeline.video.selection import Selection
 from fakeline.pipeline.video.source import Source
 from fakeline.pipeline.video.suffixes import kind_of
-from fakeline.pipeline.core.workers import Pool
 from tests.datasets.trees import catalog, put, put_tar
 from tests.support import ffmpeg
 from tests.video.test_decode import FORMS

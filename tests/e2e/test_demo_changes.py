@@ -54,16 +54,16 @@ def test_other_test_labels_change_no_checkpoint_and_no_threshold(workspace):
     )
     for folder in ("store/runs", "train"):
         shutil.rmtree(workspace.folder / "cache" / folder)
-    workspace.run("python", "-m", "stages.plan")
+    workspace.run("python", "-m", "fakeline.stages.plan")
     for dataset in ("ffpp", "celebdf", "dfdc"):
         for kind in ("index", "videos"):
             rows = workspace.table(name := f"shard/{dataset}/{kind}.parquet")
             flipped = rows["label"].mask(rows["split"] == "test", 1 - rows["label"])
             write_table(workspace.folder / "cache" / name, kind, rows.assign(label=flipped))
-        workspace.run("python", "-m", "stages.resample", dataset)
+        workspace.run("python", "-m", "fakeline.stages.resample", dataset)
     for detector in ("famdnet", "fmsi", "yolov9_arc", "spectranet"):
-        workspace.run("python", "-m", "stages.train", detector)
-    workspace.run("python", "-m", "stages.evaluate", "yolov9_arc")
+        workspace.run("python", "-m", "fakeline.stages.train", detector)
+    workspace.run("python", "-m", "fakeline.stages.evaluate", "yolov9_arc")
 
     again, threshold_again = outcome()
     assert len(again) == workspace.trained == 6

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from fakeline.pipeline.shards.reader import ShardReader
 from fakeline.pipeline.engine.weights import load_weights
+from fakeline.pipeline.shards.reader import ShardReader
 from tests.e2e.workspace import TINY, Workspace, stages_run
 
 

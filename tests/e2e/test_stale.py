@@ -8,8 +8,8 @@ import pytest
 
 from fakeline.pipeline.core.files import file_digest
 from fakeline.pipeline.store.locks import file_lock, in_use
-from tests.shards.processes import wait_for
 from tests.e2e.workspace import Workspace, stages_run, work_done
+from tests.shards.processes import wait_for
 from tests.store.edited import replace_in
 from tests.support import CHECKOUT, SHARED
 
@@ -29,7 +29,11 @@ MUTATIONS = {
         "source, own, crf, expected",
         "source, replace(own, margin=2), crf, expected",
     ),
-    "loader": ("pipeline/engine/runs/images.py", "view, rows_of(cache, sample))", "'320', rows_of(cache, sample))"),
+    "loader": (
+        "pipeline/engine/runs/images.py",
+        "view, rows_of(cache, sample))",
+        "'320', rows_of(cache, sample))",
+    ),
 }
 
 
@@ -82,13 +86,20 @@ def test_a_comment_costs_nothing_and_a_reworded_message_nothing_after_make_keys(
 def test_an_edit_between_the_plan_and_its_stage_stops_that_stage(study):
     file, old, new = MUTATIONS["scores"]
     replace_in(study.folder / file, old, new)
-    assert "edited after `plan` ran" in study.run("python", "-m", "stages.evaluate", "spectranet", fails=True)
+    assert "edited after `plan` ran" in study.run(
+        "python", "-m", "fakeline.stages.evaluate", "spectranet", fails=True
+    )
 
 
 @pytest.mark.parametrize(
     ("stage", "file", "old", "new"),
     [
-        (("train", "spectranet"), "pipeline/engine/training/tasks.py", "import numpy", "EDITED = 1\nimport numpy"),
+        (
+            ("train", "spectranet"),
+            "pipeline/engine/training/tasks.py",
+            "import numpy",
+            "EDITED = 1\nimport numpy",
+        ),
         (("train", "spectranet"), "models/common/classifier.py", "Dropout(dropout)", "Dropout(0.9)"),
         (
             ("evaluate", "spectranet"),

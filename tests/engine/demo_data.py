@@ -5,10 +5,10 @@ from dataclasses import replace
 import pandas as pd
 from joblib import Parallel, delayed
 
+from fakeline.pipeline.core.files import read_json
 from fakeline.pipeline.demo.layouts import ffpp
 from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.preprocess.folder import extract
-from fakeline.pipeline.core.files import read_json
 from fakeline.pipeline.video.selection import Selection
 
 PEOPLE, FRAMES = 180, 6

@@ -5,12 +5,12 @@ import pandas as pd
 import torch
 from torch import nn
 
+from fakeline.pipeline.engine.data.samples import SCENE_BOX, Samples
+from fakeline.pipeline.engine.devices.hardware import AUTOMATIC, Hardware
+from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.inference.predictor import Predictor
 from fakeline.pipeline.shards.part import encode_image, write_part
 from fakeline.pipeline.shards.reader import ShardReader
-from fakeline.pipeline.engine.devices.hardware import AUTOMATIC, Hardware
-from fakeline.pipeline.engine.devices.runtime import Runtime
-from fakeline.pipeline.engine.data.samples import SCENE_BOX, Samples
 
 CPU = Hardware(device="cpu")
 

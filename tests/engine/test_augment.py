@@ -6,10 +6,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fakeline.pipeline.preprocess.degradations.batched import to_floats
 from fakeline.pipeline.engine.data.augment import jpeg_qualities, shift_hsv, translate
 from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training.tasks import Detection
+from fakeline.pipeline.preprocess.degradations.batched import to_floats
 
 BASE = {"epochs": 1, "batch_size": 4, "learning_rate": 1}
 SIDE = 128

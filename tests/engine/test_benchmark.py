@@ -7,12 +7,12 @@ from functools import partial
 
 import pytest
 
-from fakeline import models
 from benchmarks.bench import FAILED
 from benchmarks.detector import measure_training
 from benchmarks.drawn import draw_samples
-from tests.support import CHECKOUT
+from fakeline import models
 from tests.engine.support import CPU, Cramped
+from tests.support import CHECKOUT
 
 pytestmark = pytest.mark.slow
 

@@ -1,9 +1,9 @@
 import pytest
 
 from fakeline import models
+from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.inference import cost
 from fakeline.pipeline.engine.inference.predictor import Predictor
-from fakeline.pipeline.engine.devices.runtime import Runtime
 from tests.engine.support import CPU, Cramped, crops
 
 

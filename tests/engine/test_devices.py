@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import pytest
 
 from fakeline.pipeline.core.gpus import Gpu
-from fakeline.pipeline.engine.devices.scheduling import claim, slots, run_on_devices, usable_gpus
-from fakeline.pipeline.store.entry import StoreEntry
 from fakeline.pipeline.engine.devices.hardware import Hardware
+from fakeline.pipeline.engine.devices.scheduling import claim, run_on_devices, slots, usable_gpus
+from fakeline.pipeline.store.entry import StoreEntry
 
 GPUS = [Gpu(f"cuda:{n}", uuid=f"card{n}") for n in range(3)]
 

@@ -5,12 +5,12 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 from fakeline import models
-from fakeline.pipeline.preprocess.degradations.batched import to_floats
-from fakeline.pipeline.engine.inference.predictor import Predictor, finds_boxes
-from fakeline.pipeline.plan import recipes
 from fakeline.pipeline.engine.devices.hardware import Hardware
-from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.engine.devices.runtime import Runtime
+from fakeline.pipeline.engine.inference.predictor import Predictor, finds_boxes
+from fakeline.pipeline.engine.training.learner import Learner
+from fakeline.pipeline.plan import recipes
+from fakeline.pipeline.preprocess.degradations.batched import to_floats
 from tests.engine.fake_cuda import DEVICE, LeftTheDevice, StaysOnDevice, fake_cuda, moved
 from tests.engine.support import Tiny
 

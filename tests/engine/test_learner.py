@@ -8,12 +8,12 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from fakeline import models
-from fakeline.pipeline.plan import recipes
 from fakeline.pipeline.engine.devices.hardware import Hardware
-from fakeline.pipeline.engine.training.learner import Learner
-from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.devices.runtime import Runtime
+from fakeline.pipeline.engine.recipe import Recipe
+from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.engine.training.tuning import tune
+from fakeline.pipeline.plan import recipes
 from tests.engine.support import Tiny
 
 IMAGES = torch.randint(256, (12, 16, 16, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))

@@ -15,19 +15,19 @@ import pytest
 import torch
 from joblib import cpu_count
 from sklearn.metrics import roc_auc_score
+from tests.training import demo_data
 
 from fakeline import models
-from fakeline.pipeline.metrics.classification import estimate
-from fakeline.pipeline.engine.inference.predictor import score_frames
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.plan.recipes import recipe
-from fakeline.pipeline.shards.columns import SCENE_SIZE
+from fakeline.pipeline.engine.data.samples import SCENE_BOX, Samples
 from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.memory import keep_freed_memory
-from fakeline.pipeline.engine.data.samples import SCENE_BOX, Samples
+from fakeline.pipeline.engine.inference.predictor import score_frames
 from fakeline.pipeline.engine.training.trainer import train
 from fakeline.pipeline.engine.weights import load_weights
-from tests.training import demo_data
+from fakeline.pipeline.metrics.classification import estimate
+from fakeline.pipeline.plan.recipes import recipe
+from fakeline.pipeline.shards.columns import SCENE_SIZE
 
 pytestmark = [pytest.mark.slow, pytest.mark.learning]
 

@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from fakeline.pipeline.preprocess.degradations.jpeg import jpeg
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.data.loader import Loader
+from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.runtime import Runtime
+from fakeline.pipeline.preprocess.degradations.jpeg import jpeg
 from tests.engine.support import store
 
 IMAGES = np.stack([data.astronaut()[10 * i :, 200:][:64, :64] for i in range(20)])

@@ -9,11 +9,11 @@ from torch.optim.swa_utils import update_bn
 
 from fakeline import models
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.engine.inference.threaded import FEW_VALUES
-from fakeline.pipeline.engine.inference.predictor import Predictor, score_frames
+from fakeline.pipeline.engine.data.samples import SCENE_BOX
 from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.runtime import Runtime
-from fakeline.pipeline.engine.data.samples import SCENE_BOX
+from fakeline.pipeline.engine.inference.predictor import Predictor, score_frames
+from fakeline.pipeline.engine.inference.threaded import FEW_VALUES
 from tests.engine.support import CPU, Cramped, Tiny, crops, detect_boxes, floats_of, scenes
 
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from torch.optim import lr_scheduler
 
-from fakeline.pipeline.plan.recipes import PAPER, recipe
 from fakeline.pipeline.engine.data.order import epoch_order
 from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training.schedule import learning_rate
+from fakeline.pipeline.plan.recipes import PAPER, recipe
 
 
 def changed(protocol, **changes):

@@ -11,16 +11,16 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from fakeline import models
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.engine.inference.predictor import score_frames
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.plan import recipes
 from fakeline.pipeline.engine.devices.hardware import Hardware
+from fakeline.pipeline.engine.inference.predictor import score_frames
 from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training.tasks import Detection
 from fakeline.pipeline.engine.training.trainer import train
 from fakeline.pipeline.engine.weights import load_weights
-from tests.shards.processes import python, with_small_disk
+from fakeline.pipeline.plan import recipes
 from tests.engine.support import Cramped, Tiny, scenes
+from tests.shards.processes import python, with_small_disk
 
 PLAIN = {"epochs": 3, "batch_size": 8, "learning_rate": 0.02}  # six steps an epoch
 EVERYTHING = {

@@ -7,16 +7,16 @@ import torch
 
 from fakeline import models
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.plan import recipes
 from fakeline.pipeline.engine.devices import graphs
-from fakeline.pipeline.engine.training import tuning
 from fakeline.pipeline.engine.devices.hardware import Hardware
-from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.engine.devices.memory import halve_until_it_fits
-from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.devices.runtime import Runtime
+from fakeline.pipeline.engine.recipe import Recipe
+from fakeline.pipeline.engine.training import tuning
+from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.engine.training.trainer import train
 from fakeline.pipeline.engine.training.tuning import Tuning, tune
+from fakeline.pipeline.plan import recipes
 from tests.engine.support import Tiny
 
 RECIPE = Recipe(epochs=1, batch_size=8, learning_rate=0.02, flip_probability=0.5)

@@ -2,9 +2,9 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from fakeline.pipeline.store import formats
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.engine.weights import load_weights, save_weights
+from fakeline.pipeline.store import formats
 from tests.shards.processes import python, with_small_disk
 
 KERNEL = torch.arange(24.0).view(1, 2, 3, 4).to(memory_format=torch.channels_last)

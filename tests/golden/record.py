@@ -23,15 +23,15 @@ import torch
 from safetensors.torch import save_file
 
 from fakeline import models
+from fakeline.pipeline.core.files import digest, file_digest, read_json, write_json
 from fakeline.pipeline.demo.generate import write_demo
+from fakeline.pipeline.engine.weights import load_weights
+from fakeline.pipeline.faces.choice import DetectorChoice
 from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.preprocess.folder import extract
-from fakeline.pipeline.faces.choice import DetectorChoice
-from fakeline.pipeline.core.files import digest, file_digest, read_json, write_json
 from fakeline.pipeline.sampling.masks import mask_centres
 from fakeline.pipeline.shards.reader import ShardReader
 from fakeline.pipeline.store import steps
-from fakeline.pipeline.engine.weights import load_weights
 from fakeline.pipeline.video.selection import Selection
 from tests.support import SHARED
 

@@ -158,7 +158,7 @@ def test_the_demos_outputs_are_not_taken_for_those_of_new_settings(finished_demo
     workspace = finished_demo.copy(tmp_path / "changed")
     workspace.set({"frames.stride": 2})
     assert "OUT OF DATE" in workspace.run("fakeline", "inspect", "align", "--dataset", "celebdf")
-    workspace.run("python", "-m", "stages.plan")
+    workspace.run("python", "-m", "fakeline.stages.plan")
     assert "OUT OF DATE" not in workspace.run("fakeline", "inspect", "catalog", "--dataset", "celebdf")
     output = workspace.run("fakeline", "inspect", "evaluate", "--run", RUN)
     assert "OUT OF DATE" in output and "evaluate@famdnet does not match the present plan" in output

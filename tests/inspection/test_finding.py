@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
 
-from fakeline.pipeline.core.errors import InputError
 from fakeline.inspection.command import build_page, page_path, parse_request
 from fakeline.inspection.finding import match_runs, match_video
 from fakeline.inspection.stored import StageOutputs
+from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.store.parquet import write_table
 
 FILES = pd.DataFrame(

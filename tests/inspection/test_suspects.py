@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fakeline.pipeline.core.errors import InputError
 from fakeline.inspection.suspects import COLUMNS, measure_index, measure_tracks, suspicions
 from fakeline.inspection.tables import rows_of_videos, whole_videos
+from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.store.parquet import write_table
 
 

@@ -4,8 +4,8 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from fakeline.pipeline.metrics.boxes import mean_average_precision, operating_point
 from fakeline.pipeline.engine.data.samples import SCENE_BOX
+from fakeline.pipeline.metrics.boxes import mean_average_precision, operating_point
 
 
 def random_case(seed):

@@ -12,7 +12,16 @@ from torchvision.ops import complete_box_iou_loss
 
 from fakeline import models
 from fakeline.models.common.drop_path import TensorDropPath
-from tests.models.support import BOX_DETECTORS, EVERY_NETWORK, batch, count, shaken, shapes_only, small, total_loss
+from tests.models.support import (
+    BOX_DETECTORS,
+    EVERY_NETWORK,
+    batch,
+    count,
+    shaken,
+    shapes_only,
+    small,
+    total_loss,
+)
 
 DETECTORS = ["famdnet", "fmsi", "spectranet", "yolov9_arc"]
 BASELINES = [name for name in EVERY_NETWORK if name not in DETECTORS] + [f"efficientnet_b{n}" for n in "034"]

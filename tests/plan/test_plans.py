@@ -4,10 +4,10 @@ import pytest
 
 from fakeline import models
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.engine.runs.specs import RunSpec
 from fakeline.pipeline.plan.networks import Networks
 from fakeline.pipeline.plan.settings import Settings
 from fakeline.pipeline.plan.workspace import Workspace
-from fakeline.pipeline.engine.runs.specs import RunSpec
 from tests.datasets.trees import put
 from tests.plan.planning import ALL, VARIANTS, cells_of, plans, runs_of
 

@@ -14,21 +14,21 @@ import pytest
 
 from fakeline import models
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.files import write_json
+from fakeline.pipeline.core.workers import Pool
+from fakeline.pipeline.engine.data.samples import Samples
 from fakeline.pipeline.engine.inference.predictor import score_frames
+from fakeline.pipeline.engine.recipe import Recipe
+from fakeline.pipeline.engine.training import trainer
+from fakeline.pipeline.engine.weights import load_network, save_weights
 from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.preprocess.folder import extract
 from fakeline.pipeline.preprocess.recipe import crop_recipes
-from fakeline.pipeline.core.files import write_json
+from fakeline.pipeline.video.selection import Selection
 from fakeline.prediction import cropping, scoring
 from fakeline.prediction.run import TrainedRun
-from fakeline.pipeline.engine.training import trainer
-from fakeline.pipeline.engine.recipe import Recipe
-from fakeline.pipeline.engine.data.samples import Samples
-from fakeline.pipeline.engine.weights import load_network, save_weights
-from fakeline.pipeline.video.selection import Selection
-from fakeline.pipeline.core.workers import Pool
-from tests.support import fakeline, ffmpeg, ffmpeg_frames
 from tests.engine.support import CPU, Tiny
+from tests.support import fakeline, ffmpeg, ffmpeg_frames
 
 OWN_DETECTOR = """
 from torch import nn

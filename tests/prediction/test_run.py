@@ -3,8 +3,8 @@ import torch
 
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.files import write_json, write_text
-from fakeline.prediction.run import TrainedRun
 from fakeline.pipeline.engine.weights import save_weights
+from fakeline.prediction.run import TrainedRun
 
 ABOUT = {
     "model": "famdnet",

@@ -17,7 +17,9 @@ FRAMES = pd.DataFrame({"face": [0, 1, 0, 0], "frame": [0, 0, 5, 10], "score": [0
 
 
 def run(profile="paper", synthetic=False):
-    return TrainedRun(Path("weights.safetensors"), {"model": "famdnet", "profile": profile, "synthetic": synthetic})
+    return TrainedRun(
+        Path("weights.safetensors"), {"model": "famdnet", "profile": profile, "synthetic": synthetic}
+    )
 
 
 def predictions(name="a.mp4"):

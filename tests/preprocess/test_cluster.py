@@ -13,11 +13,11 @@ import psutil
 import pytest
 
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.workers import Pool
 from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.preprocess.folder import extract
 from fakeline.pipeline.shards.store import CropStore
 from fakeline.pipeline.video.selection import Selection
-from fakeline.pipeline.core.workers import Pool
 from tests.shards.jobs import jobs_in, started
 from tests.shards.processes import is_running, wait_for, with_small_disk
 

@@ -5,16 +5,16 @@ import sys
 import numpy as np
 import pytest
 import torch
+from fakeline.pipeline.preprocess.degradations.images import degrade
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 from skimage import data
 
-from fakeline.pipeline.preprocess.degradations import batched
-from fakeline.pipeline.preprocess.degradations.images import degrade
-from fakeline.pipeline.preprocess.degradations.strengths import KINDS
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.preprocess.degradations import batched
+from fakeline.pipeline.preprocess.degradations.strengths import KINDS
 from tests.support import CHECKOUT
 
 FACE = data.astronaut()[60:156, 170:282]  # not square, so that mixed-up axes show

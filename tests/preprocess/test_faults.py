@@ -16,10 +16,10 @@ from fakeline.pipeline.plan.workspace import Workspace
 from fakeline.pipeline.shards.verify import check_folder, check_store
 from fakeline.stages.align import align
 from fakeline.stages.catalog import catalog
+from fakeline.stages.common.stage import Stage
 from fakeline.stages.degrade import degrade
 from fakeline.stages.frames import frames
 from fakeline.stages.shard import shard
-from fakeline.stages.common.stage import Stage
 from tests.shards.processes import stop, wait_for, with_small_disk
 from tests.support import CHECKOUT, fakeline, ffmpeg_frames
 

@@ -12,8 +12,8 @@ import torch
 
 from fakeline.pipeline.core.errors import InputError, VideoError
 from fakeline.pipeline.faces.choice import DetectorChoice
-from fakeline.pipeline.shards.index import ShardIndex
 from fakeline.pipeline.shards.export import export_crops
+from fakeline.pipeline.shards.index import ShardIndex
 from fakeline.pipeline.video.selection import Selection
 from fakeline.pipeline.video.source import Source
 from tests.datasets.trees import catalog, put_tar

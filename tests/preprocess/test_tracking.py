@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import pytest
 
+from fakeline.pipeline.faces.subjects import Track, find_subject
 from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.preprocess.folder import extract
-from fakeline.pipeline.faces.subjects import Track, find_subject
 from fakeline.pipeline.shards.reader import ShardReader
 from fakeline.pipeline.video.encode import write_video
 from fakeline.pipeline.video.selection import Selection

@@ -3,11 +3,11 @@ import io
 
 import pytest
 
+from fakeline.pipeline.plan.layout import Cell
 from fakeline.pipeline.report.cells import Value
 from fakeline.pipeline.report.export import csv, latex, markdown
-from fakeline.pipeline.plan.layout import Cell
 from fakeline.pipeline.report.quoted import QuotedNumber
-from fakeline.pipeline.report.sheet import SheetCell, MeasuredRow, Sheet
+from fakeline.pipeline.report.sheet import MeasuredRow, Sheet, SheetCell
 from tests.latex import compile_tables
 
 PAPER = QuotedNumber("m", "", "t", "AUC", "90.0", "", ("ours", "SUSPECT: swapped"))

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from fakeline.stages.planning import forecast_of
 
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.plan.settings import Settings
@@ -12,10 +13,9 @@ from fakeline.pipeline.plan.workspace import Workspace
 from fakeline.pipeline.video.encode import write_video
 from fakeline.stages.align import align
 from fakeline.stages.catalog import catalog
-from fakeline.stages.frames import frames
-from fakeline.stages.planning import forecast_of
-from fakeline.stages.shard import shard
 from fakeline.stages.common.stage import Stage
+from fakeline.stages.frames import frames
+from fakeline.stages.shard import shard
 from tests.datasets.trees import put_json
 from tests.support import CHECKOUT, ffmpeg
 

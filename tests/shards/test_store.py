@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.core.workers import Pool
 from fakeline.pipeline.shards.faults import check_failures
 from fakeline.pipeline.shards.reader import ShardReader
 from fakeline.pipeline.shards.store import CropStore
 from fakeline.pipeline.store.steps import exclusions_version, released
-from fakeline.pipeline.core.workers import Pool
 from tests.shards.jobs import image, jobs_in, started
 
 

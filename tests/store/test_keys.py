@@ -133,7 +133,9 @@ def test_altering_any_line_that_a_step_executes_changes_its_key(shared, tmp_path
         "train": {"train", *NETWORKS},
         "evaluate": {"score", *NETWORKS},
     }
-    assert {"stages/train.py", "pipeline/engine/runs/training.py", "models/__init__.py"} <= executed["train"].keys()
+    assert {"stages/train.py", "pipeline/engine/runs/training.py", "models/__init__.py"} <= executed[
+        "train"
+    ].keys()
     assert {"pipeline/faces/tracking.py", "pipeline/video/decode.py"} <= executed["align"].keys()
     # Checking the settings runs the last of these in every stage.
     exempt = dict.fromkeys(keys_of, (*PLANNING, "pipeline/preprocess/degradations/kinds.py")) | dict.fromkeys(

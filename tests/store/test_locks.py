@@ -9,12 +9,12 @@ import pytest
 from filelock import Timeout
 
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.scheduling import Slot, claim
 from fakeline.pipeline.store import locks
-from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.store.dvc_config import fit_to_machine
-from tests.shards.processes import python, wait_for
 from tests.e2e.workspace import Workspace
+from tests.shards.processes import python, wait_for
 
 
 def refuse(*_):

@@ -26,7 +26,7 @@ def test_missing_weights_and_devices_stop_a_repro_before_it_crops(workspace):
     assert "There is no device cuda:7" in output
     assert not stages_run(output)
     workspace.set({"hardware.preflight": False})
-    workspace.run("python", "-m", "stages.plan")
+    workspace.run("python", "-m", "fakeline.stages.plan")
 
 
 @pytest.mark.slow

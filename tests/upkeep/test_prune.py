@@ -8,9 +8,9 @@ import subprocess
 import pytest
 
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.store.disk import bytes_freed_by, disk_usage
 from fakeline.pipeline.store.locks import exclusive_lock, in_use, shared_lock
 from fakeline.upkeep.in_use import UsedWork
-from fakeline.pipeline.store.disk import bytes_freed_by, disk_usage
 from fakeline.upkeep.prune import delete, find_leftovers, find_unused
 from tests.datasets.trees import put
 

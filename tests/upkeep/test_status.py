@@ -8,18 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fakeline import models
+from fakeline.pipeline.core.text import duration
 from fakeline.pipeline.datasets.catalog import build_catalog
-from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.plan.settings import Settings
 from fakeline.pipeline.plan.workspace import Workspace
+from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.sampling.draw import INDEX_COLUMNS, draw_sample
 from fakeline.pipeline.sampling.rule import SamplingRule
+from fakeline.pipeline.video.selection import Selection
 from fakeline.stages.forecast import inventory as listing
 from fakeline.stages.forecast.forecast import Forecast
 from fakeline.stages.forecast.samples import expected_rows
 from fakeline.upkeep.status import status_lines
-from fakeline.pipeline.core.text import duration
-from fakeline.pipeline.video.selection import Selection
 from tests.datasets.trees import put, put_tar
 from tests.support import ffmpeg
 

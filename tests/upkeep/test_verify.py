@@ -5,9 +5,9 @@ import os
 import torch
 
 from fakeline.pipeline.core.files import link
-from fakeline.pipeline.store.entry import StoreEntry
 from fakeline.pipeline.engine.weights import save_weights
 from fakeline.pipeline.store.dvc_lock import DvcLock, md5_of
+from fakeline.pipeline.store.entry import StoreEntry
 from fakeline.upkeep.verify import check_workspace
 from tests.datasets.trees import put
 

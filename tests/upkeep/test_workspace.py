@@ -122,7 +122,7 @@ def test_status_foresees_a_change_tables_follow_it_and_prune_clears_up_after_it(
     workspace.run("fakeline", "prune", "--delete")
     assert stored(workspace, "runs/*") == second
     assert not stored(workspace, "scores/*") & first[1]
-    assert "0 of 2 runs to score" in workspace.run("python", "-m", "stages.evaluate", "spectranet")
+    assert "0 of 2 runs to score" in workspace.run("python", "-m", "fakeline.stages.evaluate", "spectranet")
     assert not workspace.sheet("spectranet_t1").equals(finished)
 
 

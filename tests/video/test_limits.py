@@ -9,10 +9,10 @@ from functools import partial
 
 import pytest
 
-from fakeline.pipeline.datasets.labelfiles import read_json_file
 from fakeline.pipeline.core.errors import InputError, VideoError
-from fakeline.pipeline.video.source import Source
 from fakeline.pipeline.core.workers import Pool
+from fakeline.pipeline.datasets.labelfiles import read_json_file
+from fakeline.pipeline.video.source import Source
 from tests.video.reading import read_all
 
 

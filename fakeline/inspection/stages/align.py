@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from fakeline.pipeline.shards.columns import SIZES
 from fakeline.pipeline.core.text import counted
+from fakeline.pipeline.shards.columns import SIZES
+
 from ..cases import class_counts, examples, faces_of, film_strips, list_suspects, picture_suspects
 from ..page import Page
 from ..pictures import FRAME, KEY, exact_shot, read_crops, shot, spread_rows, thumbnails

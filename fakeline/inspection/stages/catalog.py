@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from fakeline.pipeline.sampling.examples import one_of_each
 from fakeline.pipeline.core.text import counted, size
+from fakeline.pipeline.sampling.examples import one_of_each
+
 from ..cases import class_counts
 from ..page import Page
 from ..pictures import describe, film, frame_shots, shot

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from fakeline.pipeline.report.pages.charts import CLASSES, COLOURS
 from fakeline.pipeline.core.text import counted
+from fakeline.pipeline.report.pages.charts import CLASSES, COLOURS
+
 from .. import spectra
 from ..cases import faces_of, list_suspects, picture_suspects
 from ..page import Page

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fakeline.pipeline.core.text import counted
 from fakeline.pipeline.metrics.ranking import auc
 from fakeline.pipeline.metrics.verdict import THRESHOLD
+from fakeline.pipeline.protocols.papers import PAPERS
 from fakeline.pipeline.report.pages.charts import CLASSES
-from fakeline.pipeline.protocols.tables import DETECTORS
-from fakeline.pipeline.store.parquet import read_table
 from fakeline.pipeline.sampling.examples import worst_of
-from fakeline.pipeline.core.text import counted
+from fakeline.pipeline.store.parquet import read_table
+
 from ..cases import faces_of
 from ..page import Page, Thumbnail, interleave
 from ..pictures import spread_rows, thumbnails
@@ -59,7 +60,7 @@ def show(page: Page, request: Request) -> None:
     page.say(f"{len(doubts):,} of {counted(len(measured), 'set')} of scores on this page.")
     page.table(interleave(doubts, "run")[["run", "test", "finding"]], most=10)
     for run in detailed:
-        page.heading(f"{DETECTORS.get(runs[run], 'Another detector')}: {run}", 2)
+        page.heading(f"{PAPERS[runs[run]].title if runs[run] in PAPERS else 'Another detector'}: {run}", 2)
         _plot_scores(page, request, files[run])
         _show_mistakes(
             page, request, next((file for file in files[run] if file.stem != "val"), files[run][0])

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from fakeline.pipeline.store.parquet import read_table
 from fakeline.pipeline.core.text import counted
+from fakeline.pipeline.store.parquet import read_table
+
 from ..cases import class_counts, examples, searched_frames
 from ..page import Page
 from ..pictures import describe, film, frame_shots, spread

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from fakeline.pipeline.datasets import TITLES
 from ..page import Page
 from ..request import Request
 from ..stored import DatasetOutputs
@@ -44,7 +43,7 @@ def show(page: Page, request: Request) -> None:
 
 
 def _dataset(data: DatasetOutputs) -> dict[str, str]:
-    row = {"dataset": TITLES[data.name]}
+    row = {"dataset": data.title}
     if plan := data.stored.plan(f"shard/{data.name}"):
         crops = plan["crops"]
         row |= {

@@ -5,8 +5,9 @@ from itertools import chain
 import pandas as pd
 
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.report.pages.page import embed
 from fakeline.pipeline.core.text import counted
+from fakeline.pipeline.report.pages.page import embed
+
 from ..page import Page
 from ..request import Request
 

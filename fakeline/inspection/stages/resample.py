@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from fakeline.pipeline.core.text import counted
 from fakeline.pipeline.report.pages.charts import CLASSES
 from fakeline.pipeline.store.parquet import read_table
-from fakeline.pipeline.core.text import counted
+
 from ..page import Page
 from ..pictures import spread_rows, thumbnails
 from ..plots import frame_lines
@@ -58,7 +59,9 @@ def one_video(page: Page, data: DatasetOutputs, video: str, request: Request) ->
     return bool(show_draws(page, data, video, _files(data, request)))
 
 
-def show_draws(page: Page, data: DatasetOutputs, video: str, files: Collection[Path]) -> dict[str, pd.DataFrame]:
+def show_draws(
+    page: Page, data: DatasetOutputs, video: str, files: Collection[Path]
+) -> dict[str, pd.DataFrame]:
     """Returns the video's rows in each sample that has any."""
     columns = ["variant", "frame", "track", "shard", "row"]
     drawn = {

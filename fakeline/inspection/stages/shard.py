@@ -3,9 +3,10 @@
 import pandas as pd
 
 from fakeline.pipeline.core.files import read_json
+from fakeline.pipeline.core.text import counted, size
 from fakeline.pipeline.report.pages.charts import CLASSES
 from fakeline.pipeline.shards.columns import SCENE, SCENE_BOX, SCENE_SIZE
-from fakeline.pipeline.core.text import counted, size
+
 from ..cases import class_counts, list_suspects
 from ..page import Mark, Page
 from ..pictures import FRAME, OTHER, SUBJECT, placed, read_crops, shot, spread, spread_rows, thumbnails

@@ -7,10 +7,11 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.protocols.tables import DETECTORS, is_score_file
-from fakeline.pipeline.engine.runs.training import TrainingJob
-from fakeline.pipeline.engine.runs.specs import NOT_TRAINED
 from fakeline.pipeline.core.text import counted
+from fakeline.pipeline.engine.runs.specs import NOT_TRAINED, is_score_file
+from fakeline.pipeline.engine.runs.training import TrainingJob
+from fakeline.pipeline.protocols.papers import PAPERS
+
 from ..page import Page
 from ..plots import panels
 from ..request import Request
@@ -54,7 +55,7 @@ def show(page: Page, request: Request) -> None:
     page.table(pd.DataFrame(doubts, columns=["run", "finding"]), most=10)
     for detector in dict.fromkeys(runs.values()):
         own = [each for each in progress if each.detector == detector]
-        page.heading(DETECTORS.get(detector, "Other detectors"), 2)
+        page.heading(PAPERS[detector].title if detector in PAPERS else "Other detectors", 2)
         page.table(pd.DataFrame(map(_summary, own)).convert_dtypes(), most=len(own))
         begun = [each for each in own if len(each.curves)]
         if begun:

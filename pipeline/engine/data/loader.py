@@ -7,7 +7,6 @@ straight into pinned memory, start at once, need no shared memory and cannot out
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +28,8 @@ class Request(NamedTuple):
 
     positions: np.ndarray  # of the rows
     qualities: np.ndarray | None = None  # of JPEG compression, with 0 for none
-    edit: Callable[[int, np.ndarray], np.ndarray] | None = None  # from an image's place in the batch and itself
+    # Changes an image, given its place in the batch.
+    edit: Callable[[int, np.ndarray], np.ndarray] | None = None
 
 
 class Loader:

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .augment import uniform
 from ..recipe import Recipe
+from .augment import uniform
 
 GREY = 114 / 255
 MIN_PIXELS = 2

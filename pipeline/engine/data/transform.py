@@ -24,13 +24,12 @@ class SampleTransform:
         """Transform the `i`th image of a step, and write its new label into `labels`."""
         face = Face(image, float(labels[i]), self.landmarks[rows[i]].copy())
         match self.transform(face, np.random.default_rng([self.seed, step, i, 2])):
-            case (np.ndarray() as result, label) if (
-                (result.shape, result.dtype) == (image.shape, np.uint8) and 0 <= label <= 1
-            ):
-                labels[i] = label
-                return np.ascontiguousarray(result)
+            case (np.ndarray() as result, label) if result.shape == image.shape and result.dtype == np.uint8:
+                if 0 <= label <= 1:
+                    labels[i] = label
+                    return np.ascontiguousarray(result)
         raise InputError(
-            f"A method's `transform` must return a uint8 image of shape {image.shape} and a label from 0 to 1."
+            f"A method's `transform` must return a uint8 {image.shape} image and a label from 0 to 1."
         )
 
 

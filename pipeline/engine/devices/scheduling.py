@@ -14,10 +14,10 @@ from joblib import cpu_count, delayed
 from ...core.console import console, say
 from ...core.gpus import Gpu, survey, usable
 from ...core.imports import paused_gc
-from ...store.locks import file_lock
-from .hardware import Hardware
 from ...core.workers import processes
 from ...store.entry import StoreEntry
+from ...store.locks import file_lock
+from .hardware import Hardware
 
 MINIATURES_PER_GPU = 4  # one leaves a card idle between its small kernels
 LOCKS = "gpus"  # the store's folder of them

@@ -15,9 +15,9 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from ...store.formats import format_tag
+from ..data.samples import Samples
 from ..devices.graphs import prepare
 from ..devices.runtime import Runtime
-from ..data.samples import Samples
 from .predictor import Predictor, finds_boxes
 
 IMAGES = 3072  # as in SpectraNet's Table 2

@@ -11,15 +11,15 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from ...preprocess.degradations.batched import to_floats
 from ...core.errors import Diverged
+from ...preprocess.degradations.batched import to_floats
 from ...shards.columns import SCENE_SIZE
+from ..data.loader import Loader, Request
+from ..data.samples import SCENE_BOX, Samples
 from ..devices.graphs import prepare
 from ..devices.hardware import AUTOMATIC, Hardware
-from ..data.loader import Loader, Request
 from ..devices.memory import halve_until_it_fits
 from ..devices.runtime import Runtime
-from ..data.samples import SCENE_BOX, Samples
 from .threaded import ThreadedInference
 
 

@@ -19,7 +19,7 @@ from torch.nn.utils import fuse_conv_bn_weights
 
 from ..devices.memory import halve_until_it_fits, keep_freed_memory
 
-PIXELS, MOST_IMAGES = 2 * 320**2, 16  # in one call
+PIXELS, MAX_IMAGES = 2 * 320**2, 16  # in one call
 MAX_THREADS = 8  # more would queue for the interpreter's lock, so further cores go to torch's threads
 IDLE_DILATION = (2, 2)  # changes no result of a 1×1 kernel, but torch gives a dilated one to oneDNN
 FEW_VALUES = 2**15  # do not repay setting oneDNN up

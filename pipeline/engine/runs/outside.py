@@ -7,14 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from ...core.console import say
-from ...datasets.registry import BUILT_IN
-from ...datasets.labelfiles import read_rows
-from ...datasets.layout import plain
-from ...core.notes import first_few
 from ...core.errors import InputError
 from ...core.files import write_json
-from ...store.parquet import read_table, write_table
+from ...core.notes import first_few
+from ...datasets.labelfiles import read_rows
+from ...datasets.layout import plain
+from ...datasets.registry import BUILT_IN
 from ...sampling.draw import rows_digest
+from ...store.parquet import read_table, write_table
 from .images import rows_of
 from .specs import PROVENANCE, EvaluationSpec
 
@@ -46,7 +46,9 @@ def read_scores(file: Path, datasets: Sequence[str] = ()) -> pd.DataFrame:
     rows, names = [], {plain(name): name for name in (*BUILT_IN, *datasets)}
     for where, row in read_rows(file, COLUMNS, required=("dataset", "video", "frame", "score")):
         if not (dataset := names.get(plain(row["dataset"]))):
-            raise InputError(f"{where}: the dataset is {row['dataset']!r}. Write one of {', '.join(names.values())}.")
+            raise InputError(
+                f"{where}: the dataset is {row['dataset']!r}. Write one of {', '.join(names.values())}."
+            )
         frame, score = _number(row["frame"]), _number(row["score"])
         if not (frame >= 0 and frame.is_integer()):
             raise InputError(f"{where}: the frame is {row['frame']!r}. Write its number.")

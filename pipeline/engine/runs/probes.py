@@ -12,16 +12,16 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from ...preprocess.degradations.batched import to_floats
 from ...core.files import atomic, read_json
-from ...store.formats import format_tag
+from ...preprocess.degradations.batched import to_floats
 from ...sampling.examples import one_of_each
+from ...store.formats import format_tag
 from ..data.loader import Loader
-from ..recipe import Recipe
 from ..data.samples import Samples
+from ..inference.predictor import Predictor
+from ..recipe import Recipe
 from ..training.tasks import Classification
 from ..weights import load_weights
-from ..inference.predictor import Predictor
 
 Arrays = dict[str, Any]
 POINTS = 1000  # of a t-SNE, or of each class in it

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from ...core.files import digest, file_digest, link, write_json
-from ...store.parquet import write_table
 from ...sampling.draw import rows_digest
 from ...shards.columns import SCENE
 from ...store.edits import check_loaded_code
-from ...store.steps import step_key
-from ..devices.hardware import Hardware
-from ..data.samples import Samples
 from ...store.entry import StoreEntry
+from ...store.parquet import write_table
+from ...store.steps import step_key
+from ..data.samples import Samples
+from ..devices.hardware import Hardware
 from .images import images_of
 from .specs import PROVENANCE, EvaluationSpec, SampleSpec, TestSpec
 
@@ -38,15 +38,15 @@ class ScoringJob:
     tasks: dict[str, ScoringTask]
 
     @classmethod
-    def plan(
-        cls, wanted: EvaluationSpec, cache: Path, store: Path, trained: Path
-    ) -> Self:
+    def plan(cls, wanted: EvaluationSpec, cache: Path, store: Path, trained: Path) -> Self:
         run, weights = wanted.run, [file_digest(path) for path in sorted(trained.glob("*.safetensors"))]
 
         def task(kind: str, sample: SampleSpec, write: Callable[..., None], *details: Any) -> ScoringTask:
             rows = _samples(cache, sample, run.view).rows
             rows_hash = rows_digest(rows.drop(columns=PLACE))
-            entry = StoreEntry(store / "scores" / digest(weights, rows_hash, step_key("score"), kind, details))
+            entry = StoreEntry(
+                store / "scores" / digest(weights, rows_hash, step_key("score"), kind, details)
+            )
             return ScoringTask(
                 entry, len(rows), rows_hash, partial(write, partial(_samples, cache, sample, run.view))
             )
@@ -77,8 +77,8 @@ class ScoringJob:
     def do(self, hardware: Hardware) -> None:
         if all(task.entry.sealed for task in self.tasks.values()):
             return
-        from ..inference.predictor import Predictor
         from ..devices.runtime import Runtime
+        from ..inference.predictor import Predictor
         from ..weights import load_network
 
         network, _ = load_network(self.trained / "weights.safetensors")

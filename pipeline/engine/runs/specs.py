@@ -49,7 +49,9 @@ class RunSpec(PlanModel):
 
     def identity(self) -> dict[str, Any]:
         """What decides the weights, besides the images. It travels with them."""
-        return self.model_dump(mode="json", exclude={"name", "stage", "protocol", "train", "val", "own_recipe"})
+        return self.model_dump(
+            mode="json", exclude={"name", "stage", "protocol", "train", "val", "own_recipe"}
+        )
 
 
 class TestSpec(PlanModel):

@@ -12,9 +12,9 @@ from ...core.files import digest, link, read_json, write_json, write_text
 from ...sampling.draw import missing_class, rows_digest
 from ...shards.columns import CHECKSUMS, SCENE, SCENE_BOX
 from ...store.edits import call_and_check_code
+from ...store.entry import StoreEntry
 from ...store.first_keys import first_identities
 from ..devices.hardware import Hardware
-from ...store.entry import StoreEntry
 from ..methods import find_method
 from .images import images_of, rows_of
 from .specs import NOT_TRAINED, PROVENANCE, RunSpec
@@ -69,7 +69,9 @@ class TrainingJob:
         about = run.identity() | {"name": run.name, "key": self.entry.folder.name, "crops": crops}
         training, val = (images_of(self.cache, sample, run.view) for sample in (run.train, run.val))
         train(
-            partial(call_and_check_code, self.build),  # by then all that trains is loaded, and nothing is stored
+            partial(
+                call_and_check_code, self.build
+            ),  # by then all that trains is loaded, and nothing is stored
             run.recipe,
             training,
             val,

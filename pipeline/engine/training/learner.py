@@ -7,12 +7,12 @@ from copy import deepcopy
 import torch
 from torch import Tensor, nn
 
-from ...preprocess.degradations.batched import to_floats
-from .optimiser import make_optimiser
 from ...core.errors import InputError
+from ...preprocess.degradations.batched import to_floats
+from ..devices.runtime import Runtime
 from ..methods import Method
 from ..recipe import Recipe
-from ..devices.runtime import Runtime
+from .optimiser import make_optimiser
 from .tasks import task_for
 
 EMA_RAMP = 2000  # steps; the average starts with a short memory, or it would hold on to the random start
@@ -20,7 +20,9 @@ Step = Callable[[Tensor, Tensor], None]  # from images and targets
 
 
 class Learner:
-    def __init__(self, network: nn.Module, recipe: Recipe, runtime: Runtime, method: Method | None = None) -> None:
+    def __init__(
+        self, network: nn.Module, recipe: Recipe, runtime: Runtime, method: Method | None = None
+    ) -> None:
         self.recipe, self.runtime = recipe, runtime
         self.task = task_for(network, recipe, method)
         if method and method.trainable:

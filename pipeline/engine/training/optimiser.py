@@ -6,8 +6,8 @@ from collections import defaultdict
 import torch
 from torch import nn
 
-from ..recipe import Recipe
 from ..devices.runtime import Runtime
+from ..recipe import Recipe
 
 
 def make_optimiser(network: nn.Module, recipe: Recipe, runtime: Runtime) -> torch.optim.Optimizer:

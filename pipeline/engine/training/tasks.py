@@ -9,16 +9,15 @@ from torch.nn import functional
 
 from ...core.errors import InputError
 from ...metrics.boxes import mean_average_precision, operating_point
-from ..inference.predictor import Predictor, finds_boxes
 from ...metrics.ranking import auc
 from ...shards.columns import SCENE_SIZE
 from ..data.augment import distort, flip, translate
-from .chance import auc_at_chance, classifier_at_chance
 from ..data.mosaic import rearrange
+from ..data.samples import Samples
+from ..inference.predictor import Predictor, finds_boxes
 from ..methods import Method
 from ..recipe import Recipe
-from ..data.samples import Samples
-
+from .chance import auc_at_chance, classifier_at_chance
 
 MAX_TERMS = 16  # of a method's own loss
 
@@ -28,8 +27,6 @@ class Classification:
     selected_by = "val_auc"
 
     def __init__(self, recipe: Recipe, method: Method | None = None) -> None:
-        if recipe.scale or recipe.mosaic_share:
-            raise InputError("scale and mosaic_share are for box detectors, and this is a classifier.")
         self.recipe = recipe
         self.own_augment, self.own_loss = (method.augment, method.loss) if method else (None, None)
         self.width = 1 + MAX_TERMS if self.own_loss else 1  # of what `losses` returns
@@ -62,14 +59,18 @@ class Classification:
     def _stack(self, loss: Tensor | Mapping[str, Tensor]) -> Tensor:
         """The sum of a method's terms and then each of them, padded to `width`."""
         named = dict(loss) if isinstance(loss, Mapping) else {"loss": loss}
-        if not 0 < len(named) <= MAX_TERMS or not all(isinstance(x, Tensor) and x.numel() == 1 for x in named.values()):
+        if not 0 < len(named) <= MAX_TERMS or not all(
+            isinstance(x, Tensor) and x.numel() == 1 for x in named.values()
+        ):
             raise InputError(
-                f"A method's `loss` must return one number as a tensor, or a dict of up to {MAX_TERMS} of them."
+                f"A method's `loss` must return a scalar tensor, or a dict of up to {MAX_TERMS} of them."
             )
         if len(named) > 1:
             terms = ("loss", *named)
             if "loss" in named or self.terms not in (("loss",), terms):
-                raise InputError("A method's `loss` must give the same terms at every step, and none named loss.")
+                raise InputError(
+                    "A method's `loss` must give the same terms at every step, and none named loss."
+                )
             self.terms = terms
         parts = torch.stack([term.float().reshape(()) for term in named.values()])
         return functional.pad(torch.cat([parts.sum()[None], parts]), (0, MAX_TERMS - len(parts)))

@@ -5,8 +5,8 @@ import platform
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
-from itertools import count
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -17,24 +17,24 @@ import torch
 from torch import nn
 
 from ...core.console import progress, say
-from ...preprocess.degradations.batched import to_floats
 from ...core.errors import Diverged, InputError
-from ..inference.predictor import Predictor
 from ...core.files import digest, write_json, write_text
+from ...preprocess.degradations.batched import to_floats
 from ..data.augment import jpeg_qualities
-from .checkpoint import load_checkpoint, require_room, save_checkpoint
-from ..devices.hardware import AUTOMATIC, Hardware
-from .learner import Learner
 from ..data.loader import Loader, Request
-from ..data.transform import SampleTransform
-from ..methods import Method
 from ..data.order import epoch_order
-from ..recipe import Recipe
-from ..devices.runtime import Runtime
 from ..data.samples import Samples
+from ..data.transform import SampleTransform
+from ..devices.hardware import AUTOMATIC, Hardware
+from ..devices.runtime import Runtime
+from ..inference.predictor import Predictor
+from ..methods import Method
+from ..recipe import Recipe
+from ..weights import copy_to_cpu, save_weights
+from .checkpoint import load_checkpoint, require_room, save_checkpoint
+from .learner import Learner
 from .schedule import learning_rate
 from .tuning import tune
-from ..weights import copy_to_cpu, save_weights
 from .whitening import whiten_first_layers
 
 WHITENING_IMAGES, WHITENING_PIXELS = 64, 64 * 320**2  # at most: they pass through the network on the CPU
@@ -77,7 +77,9 @@ def train(
             batch = loader.batch(np.linspace(0, len(train_samples) - 1, size, dtype=int))
             whiten_first_layers(network, to_floats(batch))
         learner = Learner(network, recipe, runtime, method)
-        transform = SampleTransform(method.transform, train_samples, seed) if method and method.transform else None
+        transform = (
+            SampleTransform(method.transform, train_samples, seed) if method and method.transform else None
+        )
         TrainingLoop(learner, train_samples, val_samples, folder, seed, about, transform).complete()
 
 
@@ -85,7 +87,14 @@ class TrainingLoop:
     """Feeds a learner epoch by epoch, and keeps its records: curves, best weights and checkpoints."""
 
     def __init__(
-        self, learner: Learner, samples: Samples, val: Samples, folder: Path, seed: int, about: dict[str, Any], transform: SampleTransform | None = None
+        self,
+        learner: Learner,
+        samples: Samples,
+        val: Samples,
+        folder: Path,
+        seed: int,
+        about: dict[str, Any],
+        transform: SampleTransform | None = None,
     ) -> None:
         self.transform = transform
         self.learner, self.recipe, self.runtime = learner, learner.recipe, learner.runtime
@@ -104,7 +113,10 @@ class TrainingLoop:
         )
         self.position, state = load_checkpoint(self.checkpoint, identity)
         require_room(
-            self.checkpoint, learner.state(), learner.eval_model.state_dict(), len(self.recipe.snapshot_shares)
+            self.checkpoint,
+            learner.state(),
+            learner.eval_model.state_dict(),
+            len(self.recipe.snapshot_shares),
         )
         if state:
             learner.restore(state)
@@ -145,7 +157,8 @@ class TrainingLoop:
         self._check_progress()
 
     def _request(self, step: int, rows: np.ndarray, qualities: np.ndarray, targets: np.ndarray) -> Request:
-        return Request(rows, qualities, self.transform and partial(self.transform.apply, step, rows, targets))
+        edit = partial(self.transform.apply, step, rows, targets) if self.transform else None
+        return Request(rows, qualities, edit)
 
     def _rate(self, step: int) -> float:
         return learning_rate(self.recipe, step, self.steps, [row["val_loss"] for row in self.position.curves])
@@ -191,7 +204,9 @@ class TrainingLoop:
         if best is row:
             position.best_epoch, position.best_weights = number, copy_to_cpu(learner.eval_model.state_dict())
         if number in {max(1, round(share * self.recipe.epochs)) for share in self.recipe.snapshot_shares}:
-            save_weights(self.folder / f"epoch_{number}.safetensors", learner.eval_model.state_dict(), self.about)
+            save_weights(
+                self.folder / f"epoch_{number}.safetensors", learner.eval_model.state_dict(), self.about
+            )
         write_text(self.folder / "curves.csv", pd.DataFrame(curves).to_csv(index=False))
 
     def _at_chance(self, curves: list[dict[str, float]]) -> str:

@@ -54,7 +54,7 @@ def find_degradation(kind: str) -> Degradation:
     if found := load_plugin(kind, Degradation) or BUILT_IN.get(kind):
         return found
     raise InputError(
-        f"There is no kind {kind}. Choose one of {VIDEO_CODEC}, {', '.join(BUILT_IN)}, or write plugins/{kind}.py."
+        f"There is no kind {kind}. Use {VIDEO_CODEC}, {', '.join(BUILT_IN)}, or write plugins/{kind}.py."
     )
 
 
@@ -68,7 +68,8 @@ def check_amount(kind: str, amount: float) -> None:
     scale = find_degradation(kind)
     if not scale.lowest <= amount <= scale.highest:
         raise InputError(
-            f"The amount of {kind} ({scale.unit}) must be from {scale.lowest} to {scale.highest}, not {amount}."
+            f"The amount of {kind} ({scale.unit}) must be from {scale.lowest} to {scale.highest}, "
+            f"not {amount}."
         )
 
 

@@ -1,27 +1,16 @@
 """Figures that are lines."""
 
 import numpy as np
-from matplotlib.figure import FigureLayout as Drawing
+from matplotlib.figure import Figure as Drawing
 from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import roc_curve
 
-from ...datasets import TITLES
-from ..pages.charts import grid
-from ...protocols.tables import DETECTORS
-from ..cells import Unavailable
 from ...plan.layout import FigureLayout, ScoreRef
+from ..cells import Unavailable
 from ..measure import measure
+from ..pages.charts import grid
 from ..results import Results
 from ..sheet import Sheet
-
-AMOUNTS = {
-    "x264": "x264 CRF",
-    "jpeg": "JPEG quality",
-    "blur": "blur, px",
-    "noise": "noise, grey levels",
-    "downscale": "downscale factor",
-    "exposure": "exposure, stops",
-}
 
 
 def box_losses(results: Results, figure: FigureLayout) -> Drawing:
@@ -61,11 +50,11 @@ def roc(results: Results) -> Drawing:
         lines: dict[str, ScoreRef] = {}
         for name, test in tests.items():
             (dataset, rule), *pooled = test.sample.rules.items()
-            label = f"{'Pool' if pooled else TITLES[dataset]} {rule.variant.upper()}"
+            label = f"{'Pool' if pooled else results.layout.titles[dataset]} {rule.variant.upper()}"
             if not test.degradation and not measure(results, ScoreRef(run, name)).skip_reason:
                 lines.setdefault(label, ScoreRef(run, name))
         if lines:
-            panels[DETECTORS[detector]] = lines
+            panels[results.layout.protocol_titles[detector]] = lines
     if not panels:
         raise Unavailable("no detector has been tested")
     colours = {
@@ -106,7 +95,7 @@ def robustness(results: Results, sheet: Sheet) -> Drawing:
         ):
             axis.plot(line, marker=".", label="" if np.isnan(line).all() else title)
         axis.set_xticks(range(len(names) + 1), ["none", *(f"{variants[name]['amount']:g}" for name in names)])
-        axis.set(xlabel=AMOUNTS.get(kind, kind), ylabel="frame AUC (%)", ylim=(0, 102))
+        axis.set(xlabel=f"{kind}, {variants[names[0]]['unit']}", ylabel="frame AUC (%)", ylim=(0, 102))
     for axis in axes.flat[len(kinds) :]:
         axis.set_visible(False)
     drawing.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.figure import FigureLayout as Drawing
+from matplotlib.figure import Figure as Drawing
 
-from ..pages.charts import grid
 from ...engine.runs.images import rows_of
+from ...plan.layout import Cell, FigureLayout
 from ...sampling.examples import one_of_each
 from ...shards.reader import ShardReader
 from ..cells import Unavailable
-from ...plan.layout import Cell, FigureLayout
+from ..pages.charts import grid
 from ..results import Results
 
 

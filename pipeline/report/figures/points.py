@@ -1,12 +1,12 @@
 """Figures that are clouds of points."""
 
 import pandas as pd
-from matplotlib.figure import FigureLayout as Drawing
+from matplotlib.figure import Figure as Drawing
 
-from ..pages.charts import CLASSES, grid
 from ...engine.runs.images import rows_of
-from ...shards.columns import SCENE_BOX, SCENE_SIZE
 from ...plan.layout import FigureLayout
+from ...shards.columns import SCENE_BOX, SCENE_SIZE
+from ..pages.charts import CLASSES, grid
 from ..results import Results
 from .faces import probe_of
 

@@ -16,13 +16,13 @@ import torch
 from fakeline import models
 from fakeline.pipeline.core.errors import DamageError, InputError
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.store.formats import VERSIONS
-from fakeline.pipeline.store.parquet import read_table
+from fakeline.pipeline.engine.weights import load_network, load_weights, save_weights
 from fakeline.pipeline.engine.weights_header import read_about
 from fakeline.pipeline.shards.index import ShardIndex
 from fakeline.pipeline.shards.reader import ShardReader
 from fakeline.pipeline.shards.verify import check_folder
-from fakeline.pipeline.engine.weights import load_network, load_weights, save_weights
+from fakeline.pipeline.store.formats import VERSIONS
+from fakeline.pipeline.store.parquet import read_table
 
 V1 = Path(__file__).with_name("v1")
 IDS = [f"{split}/{kind}/{split}{kind}.png" for split in ("train", "val", "test") for kind in ("real", "fake")]
