@@ -46,7 +46,7 @@ class Workspace:
             *sections, name = key.split(".")
             section = params
             for part in sections:
-                section = section[part]
+                section = section.setdefault(part, {})
             section[name] = str(value) if isinstance(value, Path) else value
         YAML().dump(params, self.folder / "params.yaml")
 

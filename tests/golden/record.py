@@ -107,7 +107,7 @@ def run_stages(folder, before_each=lambda stage: None):
     with chdir(folder):
         for sys.argv in commands:
             before_each(sys.argv[0])
-            runpy.run_module(f"stages.{sys.argv[0]}", run_name="__main__")
+            runpy.run_module(f"fakeline.stages.{sys.argv[0]}", run_name="__main__")
 
 
 def add_crops(goldens, folder):
@@ -142,7 +142,7 @@ def add_runs(goldens, folder):
         with torch.device("meta"):
             shapes = [list(tensor.shape) for tensor in models.create(model).state_dict().values()]
         module, _, builder = models.builder(model).partition(":")
-        options = inspect.signature(getattr(import_module(f"models.{module}"), builder)).parameters
+        options = inspect.signature(getattr(import_module(f"fakeline.models.{module}"), builder)).parameters
         defaults = {name: repr(option.default) for name, option in options.items()}
         goldens.add(_family(model), model, [shapes, defaults], sum(map(np.prod, shapes)))
 

@@ -1,6 +1,5 @@
 from pathlib import Path
 
-from fakeline import models
 from fakeline.pipeline.plan.params import load_settings
 from fakeline.pipeline.plan.settings import Settings
 from fakeline.pipeline.plan.stages import plan_stages
@@ -13,9 +12,7 @@ VARIANTS = load_settings(CHECKOUT / "params.yaml").variants
 
 def plans(home=Path("nowhere"), **settings):
     """With the four published datasets, unless told otherwise."""
-    return plan_stages(
-        Workspace(Settings(**{"datasets": ALL, "variants": VARIANTS} | settings), home), models
-    )
+    return plan_stages(Workspace(Settings(**{"datasets": ALL, "variants": VARIANTS} | settings), home))
 
 
 def runs_of(planned):
