@@ -30,7 +30,10 @@ class Cluster:
     def __init__(
         self, address: str, launch: guard.Launch, shared: Sequence[Path], same_code: Callable[[], bool]
     ) -> None:
-        """Each worker must see the `shared` paths, and `same_code` must return True on it."""
+        """Connect to the scheduler.
+
+        Each worker must see the `shared` paths, and `same_code` must return True there.
+        """
         if not find_spec("distributed"):
             raise InputError("A scheduler is set, but Dask is not installed: pip install 'fakeline[dask]'")
         import cloudpickle
@@ -42,7 +45,7 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
         written, *read = (path.absolute() for path in shared)
-        # A copy of the folder would lack this mark.
+        # A random mark shows whether a worker sees this very folder and not a copy.
         marks, mark = written / ".cluster-runs", uuid.uuid4().hex
         Memo(marks)[mark] = True
         check = pickle.dumps(partial(_check_worker, marks, mark, read, same_code))
@@ -60,7 +63,8 @@ class Cluster:
     def task(self) -> Callable[[int, bytes], tuple[int, guard.Reply]]:
         new_guard = self.new_guard
 
-        def crop(position: int, request: bytes) -> tuple[int, guard.Reply]:  # a closure travels by value
+        # A closure, so that it is pickled by value.
+        def crop(position: int, request: bytes) -> tuple[int, guard.Reply]:
             state = vars(threading.current_thread())
             if state.get("new_guard") != new_guard:
                 if "guard" in state:
@@ -76,10 +80,10 @@ class Cluster:
 
 
 class _Backend(ParallelBackendBase):
-    """In place of joblib's own for Dask, which does not suit a cluster that comes and goes.
+    """Replaces joblib's Dask backend, which does not suit a cluster whose workers come and go.
 
-    That one waits for ever on a call whose workers died, feeds only as many workers as it found at the
-    start, and works in the caller's process if it found one.
+    joblib's backend waits for ever on a call whose workers died, feeds only as many workers as it found at
+    the start, and runs in the caller's process if it found just one.
     """
 
     supports_retrieve_callback = True
@@ -109,9 +113,9 @@ class _Backend(ParallelBackendBase):
 
 def _check_worker(marks: Path, mark: str, read: Sequence[Path], same_code: Callable[[], bool]) -> None:
     host = socket.gethostname()
-    unseen = [marks.parent] * (mark not in Memo(marks)) + [path for path in read if not path.exists()]
-    if unseen:
-        raise InputError(f"The Dask worker on {host} does not see this machine's {unseen[0]}. {ADVICE}")
+    missing = [marks.parent] * (mark not in Memo(marks)) + [path for path in read if not path.exists()]
+    if missing:
+        raise InputError(f"The Dask worker on {host} does not see this machine's {missing[0]}. {ADVICE}")
     if not same_code():
         raise InputError(
             f"The Dask worker on {host} finds other code than this run began with. "

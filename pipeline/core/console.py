@@ -15,7 +15,7 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 
 
 def printable(line: str) -> str:
-    """With escapes for control characters, so that a file's name cannot steer the terminal."""
+    """Escape control characters, so that a file name cannot send commands to the terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
@@ -39,7 +39,7 @@ def progress(title: str, total: float) -> Iterator[Callable[[float], None]]:
 
 @contextmanager
 def exit_on_input_error() -> Iterator[None]:
-    """End the program with the message alone when the fault is one that the user can mend."""
+    """Exit with a message and no traceback on errors that the user can fix."""
     try:
         yield
     except (InputError, OSError, ImportError) as error:
@@ -56,7 +56,7 @@ def exit_on_input_error() -> Iterator[None]:
 
 
 def _untracked_code() -> list[str]:
-    """The workspace's modules that an experiment's temporary copy lacks."""
+    """List the workspace's modules that are missing from a DVC experiment's temporary copy."""
     home = Path(os.environ.get("DVC_ROOT", "."))
     patterns = ("*.py", "plugins/**/*.py", "models/**/*.py", "pipeline/**/*.py", "stages/**/*.py")
     files = (file.relative_to(home) for pattern in patterns for file in home.glob(pattern))

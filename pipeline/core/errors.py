@@ -4,15 +4,15 @@ import errno
 from pathlib import Path
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
-RETRYABLE_FAILURE = "failed"  # a video's status after a fault that may pass, and so is not remembered
+RETRYABLE_FAILURE = "failed"  # a video's status after a failure that may be temporary, so it is not stored
 
 
 class InputError(Exception):
-    """Something that the user can mend. It is shown without a traceback, so it names the file and cause."""
+    """An error that the user can fix. It is shown without a traceback, so name the file and the cause."""
 
 
 class DamageError(InputError):
-    """Stored crops that are no longer as they were written."""
+    """Stored crops have changed since they were written."""
 
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(path, cause)
@@ -42,5 +42,5 @@ class Diverged(InputError):
 
 
 def first_line(error: BaseException) -> str:
-    """The start of a library's message, which may go on for pages."""
+    """Return the first line of an error's message, since a library's can go on for pages."""
     return (str(error).strip() or type(error).__name__).splitlines()[0][:300]

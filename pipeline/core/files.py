@@ -1,4 +1,4 @@
-"""Writing files so that a kill never leaves half of one, and naming them by content."""
+"""Atomic file writes, links and content hashes."""
 
 import errno
 import hashlib
@@ -63,9 +63,9 @@ def read_json(path: Path) -> Any:
 
 
 def link(source: Path, target: Path, independent: bool = False) -> None:
-    """Hardlink, so that the bytes are on disk once, or else copy.
+    """Make `target` a hardlink to `source`, so that the bytes are on disk once, or else a copy.
 
-    From another disk it is a symbolic link, unless the target must outlast the source.
+    Across disks, make a symbolic link, unless `independent` says that the target must outlast the source.
     """
     with atomic(target) as temporary:
         try:
@@ -85,7 +85,7 @@ def refuse_inside(out: Path, dataset: Path) -> None:
 
 
 def digest(*values: Any) -> str:
-    """A short, stable name for JSON values."""
+    """Return a short, stable hash of JSON values."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:24]
 
 

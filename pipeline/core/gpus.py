@@ -29,9 +29,10 @@ class Gpu(NamedTuple):
 
 @cache
 def try_gpu(index: int, in_use: frozenset[str] = frozenset()) -> Gpu:
-    """Run a kernel of each library that the networks need. This opens CUDA in the calling process.
+    """Test a GPU with one kernel of each library that the networks need.
 
-    A card whose UUID is `in_use` by one of our runs is known to work, and is left in peace.
+    This starts CUDA in the calling process. A card whose UUID is in `in_use` already serves one of our runs,
+    so it is not tested.
     """
     import torch
 
@@ -70,13 +71,13 @@ def _broken(index: int, cause: str) -> Gpu:
 
 
 def candidates(wanted: str) -> list[int]:
-    """The numbers of the GPUs that the setting `device` allows, whether or not they work."""
+    """Return the indices of the GPUs that the setting `device` allows, whether or not they work."""
     if wanted == "cpu":
         return []
     with paused_gc():
         import torch
 
-    # Torch may count no card because of the very fault that we want to name.
+    # Torch may count no cards because of the fault that we want to report, so try one anyway.
     unseen = NVIDIA_DRIVER.exists() and os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1")
     cards = [f"cuda:{index}" for index in range(torch.cuda.device_count() or unseen)]
     present = [*cards, *["mps"] * torch.backends.mps.is_available(), "cpu"]
@@ -87,9 +88,9 @@ def candidates(wanted: str) -> list[int]:
 
 @cache
 def survey(wanted: str, in_use: frozenset[str] = frozenset()) -> list[Gpu]:
-    """Try each candidate in a process of its own, so that the caller holds no memory on any."""
+    """Test each candidate GPU in a separate process, so that the caller holds no GPU memory."""
 
-    def apart(index: int) -> Gpu:
+    def try_in_process(index: int) -> Gpu:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             try:
                 return process.submit(try_gpu, index, in_use).result()
@@ -97,11 +98,14 @@ def survey(wanted: str, in_use: frozenset[str] = frozenset()) -> list[Gpu]:
                 return _broken(index, "the trial crashed")
 
     with ThreadPoolExecutor() as threads:
-        return list(threads.map(apart, candidates(wanted)))
+        return list(threads.map(try_in_process, candidates(wanted)))
 
 
 def usable(gpus: list[Gpu], cpu_will_do: bool) -> list[Gpu]:
-    """Those that work. The others' faults are said, or raised if none is left and the CPU will not do."""
+    """Return the GPUs that work, and print the faults of the others.
+
+    Raises InputError if all are faulty and `cpu_will_do` is False.
+    """
     working = [gpu for gpu in gpus if not gpu.fault]
     if gpus and not working and not cpu_will_do:
         raise InputError(f"{gpus[0].fault} To go on without a GPU, set hardware.device to cpu.")
@@ -113,7 +117,7 @@ def usable(gpus: list[Gpu], cpu_will_do: bool) -> list[Gpu]:
 
 @cache
 def find_device(wanted: str, start: int = 0) -> str:
-    """One device for this process: the first GPU from number `start` on that works, else MPS or the CPU."""
+    """Pick this process's device: the first working GPU from index `start` on, else MPS or the CPU."""
     tried, indices = [], deque(candidates(wanted))
     indices.rotate(-start)
     for index in indices:

@@ -1,6 +1,6 @@
-"""A child process for calls that may hang, crash or exhaust memory, so that they take nothing else along.
+"""Runs calls that may hang, crash or exhaust memory in a child process, to protect the caller.
 
-This module is sent to Dask's workers by value, and so imports nothing from the project.
+This module is sent to Dask's workers by value, so it imports nothing from the project.
 """
 
 import ctypes
@@ -21,10 +21,10 @@ from types import NoneType
 
 import psutil
 
-IDLE_SECONDS = 60  # after which a child ends, so that a cluster's workers are left as they were found
+IDLE_SECONDS = 60  # an idle child then exits, so that none lingers on a cluster's workers
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 PR_SET_PDEATHSIG = 1
-NO_CHECK = pickle.dumps(NoneType)  # called, it returns None
+NO_CHECK = pickle.dumps(NoneType)  # a pickled callable that returns None
 
 Reply = bytes | str  # the pickled result and exception, or why there is none
 
@@ -32,7 +32,7 @@ _stall_seconds = 0.0  # set while a child is in a call
 
 
 def reset_stall_timer() -> None:
-    """Say that the call is getting on. Outside a guarded call this does nothing.
+    """Report progress, so that the call is not killed as stalled. Does nothing outside a guarded call.
 
     The timer's signal has no handler, so the kernel ends the process even while C code holds the GIL.
     """
@@ -42,7 +42,7 @@ def reset_stall_timer() -> None:
 
 @contextmanager
 def stall_timer_paused() -> Iterator[None]:
-    """For waits that are no video's fault, such as a download."""
+    """Pause the stall timer during waits that no video causes, such as a download."""
     if _stall_seconds:
         signal.setitimer(signal.ITIMER_REAL, 0)
     try:
@@ -66,7 +66,7 @@ class Guard:
     """Runs one call at a time, and starts a new child when the last has ended."""
 
     def __init__(self, launch: Launch, check: bytes = NO_CHECK) -> None:
-        """Each child is given the request `check` before any other. It returns None, or raises."""
+        """`check` is a pickled function that each new child runs first. It must return None or raise."""
         self.launch = launch
         self.check = check
         self.child: subprocess.Popen[bytes] | None = None
@@ -94,7 +94,7 @@ class Guard:
             self.ready = False
 
     def call(self, request: bytes) -> Reply:
-        """`request` is a pickled function of no arguments. Raises OSError if no child can be started."""
+        """Run a pickled function of no arguments in the child. Raises OSError if no child can start."""
         self.start()
         used = self.ready
         if not used:
@@ -105,7 +105,7 @@ class Guard:
                 return greeting
             self.ready = True
         reply = self._exchange(request)
-        # A crash may be the legacy of an earlier call, so only a new child's counts.
+        # An earlier call may have caused the crash, so retry in a new child.
         if used and isinstance(reply, str) and reply.startswith("the worker crashed") and not self.closed:
             return self.call(request)
         return reply
@@ -143,7 +143,7 @@ def serve(descriptor: int, parent: int, stall_seconds: float) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # unlike a thread, this needs no GIL
         with suppress(OSError):
-            Path("/proc/self/oom_score_adj").write_text("1000")  # if memory runs out, take this one
+            Path("/proc/self/oom_score_adj").write_text("1000")  # if memory runs out, kill this process first
     os.set_inheritable(descriptor, False)
     with Connection(descriptor) as pipe, suppress(EOFError, ConnectionError):
         while pipe.poll(IDLE_SECONDS):

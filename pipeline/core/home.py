@@ -7,9 +7,9 @@ PLAN_COMMAND = b"stages.plan"  # in the dvc.yaml of every release
 
 
 def find_workspace() -> Path | None:
-    """The nearest workspace, from the current folder upwards.
+    """Return the nearest workspace, searching from the current folder upwards.
 
-    A parent folder counts only if it is the user's own, because a workspace's plug-ins are code.
+    A parent folder counts only if the user owns its dvc.yaml, because a workspace's plug-ins are code.
     """
     here = Path.cwd()
     for folder in (here, *here.parents):
@@ -20,5 +20,5 @@ def find_workspace() -> Path | None:
 
 
 def has_own_code(workspace: Path) -> bool:
-    """Workspaces before release 0.4.0 ran their own copy of the pipeline."""
+    """Return whether the workspace runs its own copy of the pipeline, as before release 0.4.0."""
     return b"-m " + PLAN_COMMAND in (workspace / "dvc.yaml").read_bytes()

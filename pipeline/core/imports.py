@@ -7,7 +7,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def paused_gc() -> Iterator[None]:
-    """For imports, whose objects all stay. Searching them for garbage is a third of what torch costs."""
+    """Pause garbage collection during heavy imports.
+
+    Imported objects are never freed, and scanning them takes a third of torch's import time.
+    """
     gc.disable()
     try:
         yield

@@ -8,7 +8,7 @@ from typing import Any
 
 
 class Memo:
-    """JSON values by key, in a file that only grows, so that a kill or a second writer loses nothing."""
+    """JSON values by key. The file is append-only, so a kill or a second writer loses nothing."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -29,13 +29,13 @@ class Memo:
         self._append({key: value})
 
     def update(self, values: Mapping[str, Any]) -> None:
-        """Store those that are new or differ."""
+        """Store the values that are new or have changed."""
         if new := {key: value for key, value in values.items() if self.values.get(key) != value}:
             self.values |= new
             self._append(new)
 
     def export(self, folder: Path, keys: Iterable[str]) -> None:
-        """Write these values into a stage's output. A clone that pulls it remembers them too."""
+        """Copy the values of `keys` into a stage's output folder, for clones that pull it."""
         (folder / self.path.name).unlink(missing_ok=True)
         Memo(folder / self.path.name).update({key: self[key] for key in sorted(keys) if key in self})
 

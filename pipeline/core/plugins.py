@@ -22,7 +22,7 @@ def plugin_names() -> list[str]:
 
 
 def plugin_entry(name: str) -> str:
-    """The plug-in's file or folder, such as "plugins/residual.py". Empty if there is none."""
+    """Return the plug-in's file or folder, such as "plugins/residual.py", or "" if there is none."""
     if path := _plugin_paths(find_workspace()).get(name.lower()):
         return f"{FOLDER}/{path.name}"
     # An experiment must not fall back on a built-in of the same name because its copy lacks the file.
@@ -32,7 +32,7 @@ def plugin_entry(name: str) -> str:
 
 
 def load_plugin(name: str, kind: type[Declaration], *other_kinds: type) -> Declaration | None:
-    """What the plug-in `name` declares of this kind, such as its METHOD. None if there is no such file."""
+    """Return the plug-in's declaration of this kind, such as its METHOD, or None if there is no plug-in."""
     if not (entry := plugin_entry(name)):
         return None
     variable = kind.__name__.upper()
@@ -85,10 +85,11 @@ def _execute(name: str, workspace: Path, entry: str) -> None:
 
 
 def _unused_hooks(module: ModuleType, file: Path) -> str:
-    """Names something that the file defines under a hook's name and never uses. Empty if there is none."""
+    """Describe a definition that is named like a hook but never used. Returns "" if there is none."""
     tree = ast.parse(file.read_bytes())
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute)]
-    used = {getattr(node, "id", None) or node.attr for node in names if isinstance(node.ctx, ast.Load)}  # type: ignore[union-attr]
+    loads = [node for node in names if isinstance(node.ctx, ast.Load)]
+    used = {node.id if isinstance(node, ast.Name) else node.attr for node in loads}
     defined = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
     # A network's `loss` is checked when it is built, since a box detector must have one.
     members = (member for node in tree.body if isinstance(node, ast.ClassDef) for member in node.body)

@@ -21,14 +21,14 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
     def given(self) -> dict[str, Any]:
-        """The settings that are not empty."""
+        """Return the settings that are not None."""
         return self.model_dump(exclude_none=True)
 
     def common(self) -> dict[str, Any]:
-        """The same without the subsections that the user names, such as `frames.ffpp`."""
+        """Return the given settings without the user-named subsections, such as `frames.ffpp`."""
         return {key: value for key, value in self.given().items() if key in type(self).model_fields}
 
     def named(self, name: str) -> dict[str, Any]:
-        """The settings of one such subsection."""
+        """Return the given settings of the user-named subsection `name`."""
         section = (self.model_extra or {}).get(name.lower())
         return section.given() if section else {}

@@ -15,6 +15,8 @@ def to_csv(rows: Iterable[Iterable[object]]) -> str:
 
 
 def _no_formula(cell: object) -> object:
-    """Spreadsheets run a cell that starts with one of these, unless an apostrophe comes first."""
-    runs = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) and not NUMBER.fullmatch(cell)
-    return f"'{cell}" if runs else cell
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    is_formula = (
+        isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) and not NUMBER.fullmatch(cell)
+    )
+    return f"'{cell}" if is_formula else cell

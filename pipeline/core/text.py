@@ -21,7 +21,7 @@ def duration(seconds: float) -> str:
 
 
 def columns(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
-    """`sides` has < or > for each column."""
+    """Align rows into columns. `sides` has < (left) or > (right) for each column."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
         "  ".join(

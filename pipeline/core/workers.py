@@ -22,22 +22,22 @@ MEMORY_BYTES = 8 * 2**30
 
 
 def processes(count: int, **options: Any) -> Parallel:
-    """joblib's `Parallel` on this machine. -1 is one per core, and 1 works in the caller's process."""
+    """Return joblib's `Parallel` on this machine. `count` is -1 for one per core, 1 for no subprocess."""
     return Parallel(count, initializer=follow_parent, initargs=(os.getpid(),), **options)
 
 
 @dataclass(frozen=True)
 class WorkerFailure:
-    """Stands for the result of a call that hung, crashed or took too much memory."""
+    """Replaces the result of a call that hung, crashed or took too much memory."""
 
     reason: str
 
 
 @dataclass
 class Pool:
-    """Runs calls that decode other people's files, each in a guarded process, here or on a Dask cluster.
+    """Runs calls that decode untrusted files in guarded processes, here or on a Dask cluster.
 
-    Unlike in `processes`, a worker that dies disturbs no other, and even a single one is a process apart.
+    Unlike with `processes`, a worker that dies disturbs no other, and even one job runs in a subprocess.
     """
 
     jobs: int = -1  # on this machine; -1 is one per core
@@ -65,7 +65,7 @@ class Pool:
     def run(
         self, calls: Sequence[Callable[[], Result]]
     ) -> Generator[tuple[int, Result | WorkerFailure], None, None]:
-        """Yield each call's position and result as it ends. Its exception is raised here."""
+        """Yield each call's position and result as it finishes. A call's exception is raised again here."""
         if not calls:
             return
         parallel, task = self._on_cluster() if self.scheduler else self._here(len(calls))

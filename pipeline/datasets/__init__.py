@@ -1,1 +1,1 @@
-"""Reading datasets where they lie, as they were downloaded. Each has one file that declares its DATASET."""
+"""Readers for datasets in their downloaded layouts. Each has one file that declares its DATASET."""

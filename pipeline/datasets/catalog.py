@@ -37,9 +37,9 @@ class Catalog:
 def build_catalog(
     name: str, root: Path, store: Path, listing: Listing | None = None, *, seed: int, val: float, test: float
 ) -> Catalog:
-    """Catalog a dataset, from its `listing` if that has been read already.
+    """Build a dataset's catalog, from `listing` if that has been read already.
 
-    `val` and `test` are the shares of its training videos that drawn splits take.
+    `val` and `test` are the shares of the training videos to draw for splits that the dataset lacks.
     """
     if listing is None:
         check_root(name, root)
@@ -62,13 +62,13 @@ def build_catalog(
             f"datasets.{name} has the same content in two splits: {first_few(leaks, 20)}. "
             "Remove the copies, or put them in one split."
         )
-    givers = "official" if listing.official else "given"
+    split_source = "official" if listing.official else "given"
     crossing = videos.groupby("group")["split"].nunique().loc[lambda count: count > 1].index.tolist()
     notes += [
         *listed("Missing, unreadable or empty", videos["path"][content == ""].tolist()),
         *listed("The same content in two official splits, which are kept", leaks),
         *listed("The same content as both real and fake", _spanning(videos, content, "label")),
-        *listed(f"Groups that the {givers} splits part, so that they share footage", crossing),
+        *listed(f"Groups that the {split_source} splits part, so that they share footage", crossing),
         *_about_splits(videos, before, drawn, seed),
     ]
     return Catalog(videos, notes)
@@ -77,7 +77,10 @@ def build_catalog(
 def draw_splits(
     videos: pd.DataFrame, listing: Listing, ties: list[pd.Series], *, seed: int, val: float, test: float
 ) -> tuple[pd.Series, list[str]]:
-    """Every video's split, and which splits were drawn. Groups, blocks and further `ties` stay together."""
+    """Return every video's split, and the names of the splits that were drawn.
+
+    Videos that share a group, a block or a value in one of `ties` go into the same split.
+    """
     given = set(videos["split"])
     shares = {"val": val, "test": test}
     shares = {split: shares[split] for split in listing.drawable if split not in given and shares[split] > 0}
@@ -86,7 +89,7 @@ def draw_splits(
 
 
 def _check_listing(name: str, listing: Listing) -> None:
-    """A plug-in's mistake here would otherwise mislabel or lose videos."""
+    """Validate what `read` returned, since a plug-in's mistake could mislabel or lose videos."""
     if not isinstance(listing, Listing):
         raise InputError(
             f"datasets.{name}: `read` must return Listing(videos), not {type(listing).__name__}."
@@ -128,7 +131,7 @@ def _table(records: list[Video], listing: Listing, base: Path, memo: Path) -> pd
 
 
 def _spanning(videos: pd.DataFrame, content: pd.Series, column: str) -> list[str]:
-    """The sets of files that have the same content and yet differ in this column."""
+    """Describe each set of files that have the same content but differ in `column`."""
     copies = videos[(content != "") & content.duplicated(keep=False)]
     copies = copies[copies.groupby("hash")[column].transform("nunique") > 1]
     names = copies["path"] + copies["member"].where(copies["member"] == "", ":" + copies["member"])

@@ -38,7 +38,8 @@ def read(root: Path, store: Path) -> Listing:
         for path in videos_in(entries.get(plain(folder)), root):
             name = stem(path).lower()
             key = f"{folder}/{name}"
-            if key in videos or not re.fullmatch(r"(id\d+_)*\d+", name):  # a renamed test video would train
+            # Left out, since a renamed copy of a test video would be trained on.
+            if key in videos or not re.fullmatch(r"(id\d+_)*\d+", name):
                 copies.append(path)
                 continue
             fake = re.fullmatch(r"(id\d+)_id\d+_(\d+)", name) if label == FAKE else None

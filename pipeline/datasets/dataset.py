@@ -15,19 +15,20 @@ class Listing:
     videos: list[Video]
     notes: list[str] = field(default_factory=list)  # sentences for the user, shown under the tables
     drawable: tuple[Split, ...] = ("val", "test")  # drawn from the training videos if no video has them
-    official: bool = True  # a file that is in two splits is then reported. Otherwise it is an error
-    blocks: dict[str, str] = field(default_factory=dict)  # by id: sets of groups that share a drawn split
+    official: bool = True  # if True, a file in two splits gets a note. Otherwise it is an error
+    # By id: videos with the same block get the same drawn split.
+    blocks: dict[str, str] = field(default_factory=dict)
     contents: dict[str, tuple[str, int]] = field(default_factory=dict)  # by id: hash and bytes, if known
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
-    """A dataset's layout and all its policy. docs/extending.md describes each field."""
+    """Declares how to read a dataset and how to treat it. docs/extending.md describes each field."""
 
     title: str
-    read: Callable[..., Listing]  # from the dataset's root, a folder for caches, and its options
-    recognise: Callable[[Path], bool] = Path.exists  # whether a root has this layout, from a few listings
-    check: Callable[..., None] | None = None  # raises InputError for faults that show without any video
+    read: Callable[..., Listing]  # takes the dataset's root, a cache folder and the options
+    recognise: Callable[[Path], bool] = Path.exists  # quickly tells whether a root has this layout
+    check: Callable[..., None] | None = None  # raises InputError for faults found without reading a video
     expected: str = "a folder with its videos"  # completes the sentence "Expected ..."
     suffixes: Collection[str] = frozenset(VIDEO_SUFFIXES | IMAGE_SUFFIXES)  # of the files that hold pixels
     short_title: str = ""
@@ -35,10 +36,12 @@ class Dataset:
     frames: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # stride and budget, by profile
     training_scenes: bool = False  # keep whole frames of every split, and not of test videos alone
     single_face_only: bool = False  # train only on videos that never show two faces at once
-    gives_all_splits: bool = False  # so that the setting `splits` has no effect on it
+    gives_all_splits: bool = False  # if True, the setting `splits` has no effect on this dataset
     full_sizes: Mapping[str, int] = field(default_factory=dict)  # videos by split, to tell a partial download
-    # Its forgery methods by their titles, or a quick way to get each fake's. None takes them from `read`.
+    # The forgery methods by title, or a fast function that lists each fake's method. With None, they come
+    # from `read`.
     methods: Mapping[str, str] | Callable[[Path], list[str]] | None = None
-    demo_methods: tuple[str, ...] | None = None  # those of its synthetic miniature. None if it has none
-    # For `status`, where `read` would take long: the published videos and their usual number of frames.
+    # The demo version's methods; None if there is no demo version.
+    demo_methods: tuple[str, ...] | None = None
+    # Returns the published videos and their usual frame count, for `status` when `read` would be slow.
     estimate: Callable[[Path, Path], tuple[Listing, int] | None] | None = None

@@ -51,7 +51,7 @@ def read(root: Path, store: Path) -> Listing:
     videos: dict[str, Video] = {}
     blocks, unlabelled, copies = {}, [], []
     found = defaultdict(set)
-    # The sample repeats videos of the parts, and the parts' copies win.
+    # The sample repeats videos of the parts, so read it last and keep the parts' copies.
     for path in sorted(files, key=lambda path: "train_sample" in path.lower()):
         if path.lower().endswith(LABEL_FILES):
             continue
@@ -115,7 +115,7 @@ def _about_parts(parts: int, loose: int) -> Iterator[str]:
 
 
 def _labels(root: Path, files: list[str]) -> dict[str, dict[str, LabelRow]]:
-    """The entries by video name, for each folder that has a label file."""
+    """Return the label rows by video name, for each folder that has a label file."""
     labels: dict[str, dict[str, LabelRow]] = {}
     for file in files:
         folder, name = posixpath.split(file)

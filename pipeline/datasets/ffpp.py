@@ -35,7 +35,7 @@ def check(root: Path, splits: Path | None = None) -> None:
 
 
 def read(root: Path, store: Path, splits: Path | None = None) -> Listing:
-    """`splits` is the folder that the setting splits.ffpp names."""
+    """List the videos. `splits` is the folder that the setting splits.ffpp names."""
     base = only_folder(root, _is_dataset)
     pairs = _given_pairs(root, splits)
     if pairs is None:
@@ -96,7 +96,7 @@ def _is_dataset(names: set[str]) -> bool:
 
 
 def _sources(base: Path) -> tuple[dict[str, Path], list[Path]]:
-    """The folders of the originals and of each method, and the folders of sets that we do not use."""
+    """Return the folders of the originals and of each method, and the folders of unused subsets."""
     top = children(base)
     folders = top | children(top.get("originalsequences")) | children(top.get("manipulatedsequences"))
     if "youtube" in folders:
@@ -108,7 +108,7 @@ def _sources(base: Path) -> tuple[dict[str, Path], list[Path]]:
 
 
 def _files(folder: Path, base: Path, root: Path) -> Iterator[tuple[str, str]]:
-    """Each video's path with the quality that its place claims."""
+    """Yield the quality that each video's folder implies, and the video's path."""
     entries = children(folder)
     places = {quality: entries[quality] for quality in QUALITIES if quality in entries}
     if not places and "masks" not in entries:  # the flat copy

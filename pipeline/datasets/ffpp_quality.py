@@ -1,4 +1,4 @@
-"""Checking that a FaceForensics++ video has the compression that its folder claims."""
+"""Checking that a FaceForensics++ video has the compression that its folder's name implies."""
 
 import re
 from dataclasses import replace
@@ -24,7 +24,10 @@ def x264_rate(path: Path) -> str:
 
 
 def verify_qualities(videos: list[Video], root: Path, store: Path) -> tuple[list[Video], list[str]]:
-    """Give misfiled videos their true quality, or leave them out if that place is taken or there is none."""
+    """Correct the quality of misfiled videos, and return the videos with notes.
+
+    A misfiled video is left out if it matches no known quality, or if it already exists in that quality.
+    """
     paths = [root / video.path for video in videos]
     rates = read_once(paths, store / "x264.jsonl", x264_rate, "Checking compression")
     quality_of = {rate: quality for quality, rate in QUALITIES.items()}

@@ -13,7 +13,7 @@ from ..core.console import progress
 from ..core.files import file_digest
 from ..core.memo import Memo
 
-QUICK_TO_HASH = 250e6  # bytes. A command that only looks ahead hashes no more than this
+QUICK_TO_HASH = 250e6  # bytes; the most that a command such as `status` will hash
 READERS = 8  # threads; reading and SHA-256 both release the interpreter's lock
 
 Stamp = tuple[str, int]  # a memo's key, which changes when the content may have, and the size in bytes
@@ -46,7 +46,7 @@ def read_once(
     title: str,
     stamp_of: Callable[[Path], Stamp | None] = file_stamp,
 ) -> list[Any]:
-    """`read(path)`, a JSON value, for each file, remembered in `memo`.
+    """Return `read(path)` for each file, caching the JSON values in `memo`.
 
     A file that cannot be read gives None, and is tried again the next time.
     """

@@ -55,9 +55,9 @@ def parse_label(value: object, where: str) -> int:
 def read_rows(
     path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """Yield each CSV row's place, for messages, and its stripped cells by column; absent ones are "".
+    """Yield each CSV row's location, for messages, and its stripped cells by column ("" if absent).
 
-    `columns` gives the headings that each column may have, as plain names, the preferred one first.
+    `columns` gives each column's accepted headings, normalised by `plain`, the preferred one first.
     """
     text = read_text(path)
     for delimiter in DELIMITERS:

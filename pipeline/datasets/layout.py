@@ -1,4 +1,4 @@
-"""Finding a dataset's folders, however they are spelled and whatever unpacking wrapped them in."""
+"""Finding a dataset's folders despite other spellings and the extra levels that unpacking adds."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ WRAPPERS = 2  # how many folders may lie between the root and the dataset
 
 @lru_cache(1024)  # the same few folders come up for every file
 def plain(name: str) -> str:
-    """A name without its letter case and separators, so that `Real Train` is `real_train`."""
+    """Remove a name's letter case and separators, so that `Real Train` matches `real_train`."""
     return re.sub(r"[\s_-]+", "", name).lower()
 
 
@@ -32,7 +32,7 @@ def matching_folders(
     """The topmost folders, from `folder` down, whose entries' plain names match."""
     try:
         entries = visible_entries(folder)
-    except InputError:  # a search passes by other people's folders
+    except InputError:  # skip folders that cannot be read, such as other users'
         return
     if matches({plain(entry.name) for entry in entries}):
         yield folder
@@ -42,7 +42,7 @@ def matching_folders(
 
 
 def only_folder(root: Path, matches: Callable[[set[str]], bool]) -> Path:
-    """The dataset's own folder, in a root that was recognised."""
+    """Return the one matching folder under a recognised root. Raises InputError if there are several."""
     found = list(matching_folders(root, matches))
     if len(found) > 1:
         names = first_few([relative(folder, root) for folder in found])
@@ -55,9 +55,9 @@ def relative(path: Path, root: Path) -> str:
 
 
 def videos_in(folder: Path | None, root: Path) -> list[str]:
-    """The videos under a folder, relative to the root.
+    """List the videos under a folder, relative to the root.
 
-    Where there is a `videos` level only that is listed: other tools leave millions of frames beside it.
+    If there is a `videos` subfolder, only that is listed: other tools leave millions of frames beside it.
     """
     if folder is None:
         return []

@@ -1,6 +1,7 @@
-"""Telling from file names which original each of a user's fakes was made from.
+"""Inferring from file names which original each of a user's fakes was made from.
 
-Joining two unrelated videos costs little, while parting related ones leaks, so doubt leads to joining.
+Grouping unrelated videos costs little, but separating related ones leaks between splits, so unclear cases are
+grouped.
 """
 
 import re
@@ -82,7 +83,7 @@ def infer_groups(videos: list[Video]) -> tuple[list[Video], list[str]]:
 
 
 def _places(videos: list[Video]) -> tuple[list[tuple[Words, Words]], bool]:
-    """Each video's folders below real/ or fake/ and the words of its name, and whether stills are frames."""
+    """Return each video's folders below real/ or fake/ and name words, and whether stills are frames."""
     folders = [_folders(video.path) for video in videos]
     numbered = [
         bool(video.kind == "image" and inside and FRAME_NAME.fullmatch(plain(stem(video.path))))
@@ -111,7 +112,7 @@ def _words(name: str) -> Words:
 
 
 def _readings(name: Words) -> Iterator[Words]:
-    """The names that a fake's original may have, the likeliest first."""
+    """Yield the names that a fake's original may have, the likeliest first."""
     yield name
     if len(name) == 3 and re.fullmatch(r"id\d+", name[1]):  # Celeb-DF's target, donor, recording
         yield name[0], name[2]
@@ -125,7 +126,7 @@ def _within(by_split: dict[str, dict[Words, list[Video]]], split: str) -> list[d
 
 
 def _nearest(namesakes: list[dict[Words, list[Video]]], folders: Words) -> list[list[Video]]:
-    """Of the real videos of one name, those whose folders recur in the fake's, or else all of them."""
+    """Return the real videos of one name whose folders also occur in the fake's path, or else all."""
     for length in range(len(folders), -1, -1):
         for start in range(len(folders) - length, -1, -1):
             run = folders[start : start + length]
@@ -139,6 +140,6 @@ def _with_groups(videos: list[Video], joined: DisjointSet, originals: dict[str, 
     for video in sorted(videos, key=lambda video: (not video.group, video.label, video.id)):
         names.setdefault(joined[video.id], video.group or video.id)
     groups = {video.id: video.group or names[joined[video.id]] for video in videos}
-    # The user's groups outrank a likeness of names.
+    # A group that the user gave takes precedence over matching names.
     kin = {fake: real.id for fake, real in originals.items() if groups[fake] == groups[real.id]}
     return [replace(video, group=groups[video.id], original=kin.get(video.id, "")) for video in videos]

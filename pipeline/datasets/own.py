@@ -62,7 +62,7 @@ def read(root: Path, store: Path) -> Listing:
 
 
 def _read_ungrouped(root: Path) -> tuple[list[Video], list[str]]:
-    """The videos, before their names are searched for groups, and notes."""
+    """Return the videos and notes, before groups are inferred from names."""
     return _from_csv(root) if root.is_file() else _from_tree(root)
 
 
@@ -118,9 +118,9 @@ def _from_csv(file: Path) -> tuple[list[Video], list[str]]:
 
 
 def _portable(text: str, bases: tuple[Path, ...]) -> str:
-    """A path with forward slashes, relative to the CSV's folder if it lies inside.
+    """Return a path with forward slashes, relative to the CSV's folder if it lies inside.
 
-    `..` is kept, since folding it away leads elsewhere behind a link.
+    `..` is kept, since removing it changes the meaning of a path through a symbolic link.
     """
     path = PurePosixPath(os.path.expanduser(text.replace("\\", "/")))  # noqa: PTH111, since it never raises
     if path.is_absolute():
@@ -129,7 +129,10 @@ def _portable(text: str, bases: tuple[Path, ...]) -> str:
 
 
 def _check_convention(path: str, label: int, where: str) -> None:
-    """Some datasets write 1 for real, and a list made that way would silently invert every result."""
+    """Reject a numeric label that contradicts the file's real/ or fake/ folder.
+
+    Some datasets write 1 for real, and a list made that way would silently invert every result.
+    """
     folders = [name for name in path.split("/")[:-1] if plain(name) in CLASS_FOLDERS]
     if folders and CLASS_FOLDERS[plain(folders[-1])] != label:
         raise InputError(

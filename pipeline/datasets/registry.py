@@ -42,7 +42,7 @@ def check_root(name: str, root: Path, layout: str = "", **options: Any) -> None:
 
 
 def describe_root(root: Path) -> str:
-    """What is at a path that is not the expected dataset, as a clause that starts with "which"."""
+    """Describe a path that is not the expected dataset, as a clause that starts with "which"."""
     if not root.exists():
         nearest = next(folder for folder in root.absolute().parents if folder.is_dir())
         return (

@@ -1,6 +1,6 @@
-"""The last catalog of each dataset's folder, which the store keeps.
+"""The last catalog of each dataset's folder, saved in the store.
 
-It shows which videos have gone since, and stands in for a dataset that is not on this machine.
+It shows which videos have gone missing since, and replaces a dataset that is not on this machine.
 """
 
 import os
@@ -24,14 +24,14 @@ class SavedCatalog:
 
     @classmethod
     def of(cls, store: Path, name: str, root: str) -> Self:
-        """`root` is the dataset's setting, as it is written."""
+        """Locate the saved catalog. `root` is the dataset's path as written in the settings."""
         return cls(store / "catalogs" / name / digest(root))
 
     @property
     def about(self) -> dict[str, Any]:
-        """Empty if nothing is remembered.
+        """The catalog's metadata, or {} if none is saved.
 
-        `base` is the folder where the videos were seen. If that is empty, the user may do without them.
+        `base` is the folder where the videos were seen. It is "" if the stages may run without the videos.
         """
         return read_json(self.folder / ABOUT) if (self.folder / ABOUT).exists() else {}
 
@@ -44,27 +44,28 @@ class SavedCatalog:
         write_json(self.folder / ABOUT, about)
 
     def others(self) -> list[Self]:
-        """Those of the dataset's other real folders, the latest first."""
+        """Return the saved catalogs of this dataset's other non-synthetic roots, the latest first."""
         files = sorted(self.folder.parent.glob(f"*/{ABOUT}"), key=lambda file: -file.stat().st_mtime)
         found = (type(self)(file.parent) for file in files if file.parent != self.folder)
         return [each for each in found if not each.about["synthetic"]]
 
     def gone(self, videos: pd.DataFrame, root: Path) -> list[str]:
-        """What it lists that these `videos` lack, unless that was renamed or is plainly the user's choice."""
+        """List the saved files that `videos` lacks, except those renamed or clearly dropped on purpose."""
         before, now = _files(self.catalog.videos), _files(videos)
         renamed = now["hash"][~now.index.isin(before.index)]
         lacking = before[~before.index.isin(now.index) & ~before["hash"].isin(renamed)]
         base, listed = base_folder(root).absolute(), set(videos["path"])
         old = Path(self.about["base"] or base)
 
-        def chosen(path: str) -> bool:
+        def dropped_on_purpose(path: str) -> bool:
             taken_off_the_list = root.is_file() and path not in listed and os.access(base / path, os.R_OK)
-            return taken_off_the_list or (old != base and os.access(old / path, os.R_OK))  # or not copied
+            # Or left behind when the dataset was copied.
+            return taken_off_the_list or (old != base and os.access(old / path, os.R_OK))
 
-        return [f"{path} {member}".rstrip() for path, member in lacking.index if not chosen(path)]
+        return [f"{path} {member}".rstrip() for path, member in lacking.index if not dropped_on_purpose(path)]
 
     def contents(self) -> dict[str, tuple[str, int]]:
-        """The hash and bytes of every video that it has ever listed, by id."""
+        """Return the hash and size of every video that this catalog has ever listed, by id."""
         known, videos = Memo(self.folder / "contents.jsonl"), self.catalog.videos.itertuples()
         known.update({video.id: [video.hash, video.bytes] for video in videos if video.hash})
         return {key: (sha256, size) for key, (sha256, size) in known.values.items()}

@@ -17,7 +17,7 @@ Frame = tuple[str, str, int]  # name, hash and bytes
 
 
 def folder_stamp(folder: Path) -> Stamp | None:
-    """One stamp for all the frames, which keeps a million files out of the memo."""
+    """Return one stamp for all of a folder's frames, which keeps a million files out of the memo."""
     try:
         infos = {entry.name: entry.stat() for entry in visible_entries(folder) if is_frame(entry.name)}
     except OSError:
@@ -32,9 +32,9 @@ def read_folder(folder: Path) -> Content:
 
 
 def read_archive(path: Path) -> tuple[dict[str, Content], bool]:
-    """The sequences by their folder as the archive spells it, and whether the archive is whole.
+    """Return the sequences by their folder in the archive, and whether the archive is complete.
 
-    The sequence in which a damaged archive breaks off is left out.
+    If a damaged archive breaks off inside a sequence, that sequence is left out.
     """
     frames: dict[str, list[Frame]] = defaultdict(list)
     folder = ""
@@ -44,7 +44,7 @@ def read_archive(path: Path) -> tuple[dict[str, Content], bool]:
                 folder, name = posixpath.split(member.name)
                 data = read_member(archive, member)
                 frames[folder].append((name, hashlib.sha256(data).hexdigest(), len(data)))
-            # tarfile takes a cut between two members for the end, so look for the closing block.
+            # tarfile mistakes truncation between two members for the end, so look for the closing block.
             archive.fileobj.seek(archive.offset)
             whole = archive.fileobj.read(tarfile.BLOCKSIZE) == bytes(tarfile.BLOCKSIZE)
     except BROKEN:

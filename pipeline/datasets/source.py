@@ -24,12 +24,12 @@ class DatasetSource:
     root: Path
     store: Path
     settings: dict[str, Any]  # as written: its `root`, whether that is `synthetic`, and the `splits`
-    options: dict[str, Any] = field(default_factory=dict)  # of its `read`
+    options: dict[str, Any] = field(default_factory=dict)  # keyword arguments for the dataset's `read`
     named_layout: str | None = None  # if the settings say which layout it has
 
     @cached_property
     def layout(self) -> str:
-        """The one that the settings name, or that the dataset is named after, or that its folder has."""
+        """The layout named in the settings, else the one named like the dataset, else the detected one."""
         if self.named_layout or is_layout(self.name.lower()):
             return self.named_layout or self.name.lower()
         found, before = recognised_layouts(self.root), self.saved.about.get("layout")
@@ -60,18 +60,20 @@ class DatasetSource:
         return self.dataset.title if self.name.lower() == self.layout else self.name
 
     def forgery_methods(self) -> Counter[str]:
-        """How many videos each named method has."""
-        quick = self.dataset.methods
+        """Count the videos of each forgery method. Declared methods are not counted, and get 1 each."""
+        declared = self.dataset.methods
         if self.settings["synthetic"]:
             methods = list(self.dataset.demo_methods or ())
-        elif quick is not None and not callable(quick):
-            methods = list(quick.values())
+        elif declared is not None and not callable(declared):
+            methods = list(declared.values())
         elif self.from_shards:
             methods = self.catalog().videos["method"].tolist()
         else:
             self.check()
             methods = (
-                quick(self.root) if quick else [video.method for video in self.catalog().videos.itertuples()]
+                declared(self.root)
+                if declared
+                else [video.method for video in self.catalog().videos.itertuples()]
             )
         return Counter(filter(None, methods))
 
@@ -85,11 +87,11 @@ class DatasetSource:
 
     @cached_property
     def from_shards(self) -> bool:
-        """Whether it came with `dvc pull`, or the user gave up its videos, and none of them is here."""
+        """Whether the stages must work from shards: no video is here, after `dvc pull` or `accept-missing`."""
         return self.saved.about.get("base") == "" and not self._has_videos()
 
     def check(self) -> None:
-        """Raise InputError for what can be seen without reading a video."""
+        """Raise InputError for problems that can be found without reading a video."""
         if self.from_shards:
             if not self.root.is_file() and self.saved.about["splits"] != self.settings["splits"]:
                 raise InputError(f"Other splits of {self.name} need its videos, and {self.root} has none.")
@@ -106,12 +108,13 @@ class DatasetSource:
         return self.dataset.read(self.root, self.store, **self.options)
 
     def catalog(self, listing: Listing | None = None) -> Catalog:
-        """Raises InputError if videos that were there before are gone."""
+        """Build the catalog. Raises InputError if videos that were there before are gone."""
         catalog = self._catalog(listing)
         if gone := self._gone(catalog):
             raise InputError(
                 f"{self.name}: files that were in {self.root} are gone or cannot be used ({len(gone):,}): "
-                f"{first_few(gone)}. Is their disk mounted? If you meant it: fakeline accept-missing {self.name}"
+                f"{first_few(gone)}. Is their disk mounted? "
+                f"If you meant it: fakeline accept-missing {self.name}"
             )
         return catalog
 
@@ -122,7 +125,7 @@ class DatasetSource:
         )
 
     def accept_missing(self) -> str:
-        """Take the dataset as it is now. Returns a sentence that says what follows."""
+        """Accept that the missing videos are gone. Returns a sentence for the user about the effect."""
         if (about := self.saved.about) and not self._has_videos():
             self.saved.keep(self.saved.catalog, about | {"base": ""})
             return f"{self.name}: {self.root} has no videos, so the stages will work from its shards."
@@ -139,12 +142,15 @@ class DatasetSource:
             if self.from_shards and not self.root.is_file():
                 return self.saved.catalog
             listing = self.listing()
-        if self.from_shards:  # a list that is here without its files may still be corrected
+        if self.from_shards:  # a CSV file can still be corrected when its videos are absent
             listing.contents = self.saved.contents()
         return build_catalog(self.name, self.root, self.store, listing, **self.shares)
 
     def _gone(self, catalog: Catalog) -> list[str]:
-        """Since the last catalog of this folder or, if it is new, of the one that its videos came from."""
+        """List the files missing since this root's last catalog.
+
+        A new root is compared with the latest catalog that shares videos with it.
+        """
         if self.from_shards or self.settings["synthetic"]:
             return []
         hashes = catalog.videos["hash"][catalog.videos["bytes"] > 0]
@@ -159,4 +165,5 @@ class DatasetSource:
             suffixes = tuple(self.dataset.suffixes)
             found = walk(self.root) if self.root.is_dir() else ()
             paths = (path for path in found if path.lower().endswith(suffixes))
-        return any(os.path.exists(base_folder(self.root) / path) for path in paths)  # noqa: PTH110 (never raises)
+        base = base_folder(self.root)
+        return any(os.path.exists(base / path) for path in paths)  # noqa: PTH110 (never raises)

@@ -16,7 +16,7 @@ BOTH, ONLY_REAL, ONLY_FAKE = frozenset({REAL, FAKE}), frozenset({REAL}), frozens
 
 @dataclass(frozen=True, eq=False)
 class Unit:
-    """Rows that no drawn split may part."""
+    """Rows that must go into the same split."""
 
     name: str
     rows: list[int]
@@ -71,7 +71,7 @@ def _draw(units: list[Unit], shares: dict[str, float], seed: int) -> dict[str, l
     totals = {kind: _size(found) for kind, found in left.items()}
     covers = [[BOTH], [ONLY_REAL, ONLY_FAKE]]
 
-    # Train is served first, and with the largest units, which would swamp a small split.
+    # Reserve the largest units for train, since they would swamp a small split.
     for kind in covers[0] if left[BOTH] else covers[1]:
         if left[kind]:
             left[kind].remove(max(reversed(left[kind]), key=lambda unit: len(unit.rows)))

@@ -19,7 +19,8 @@ def find_files(root: Path, suffixes: Collection[str]) -> list[str]:
 def walk(root: Path) -> Iterator[str]:
     """Yield every visible file's relative path, lazily.
 
-    Links are followed unless they lead back up. A broken link is yielded, so that it can be reported.
+    Links are followed unless they point to a parent folder. A broken link is yielded, so that it can be
+    reported.
     """
     return _walk(root, "", frozenset(Path(os.path.realpath(root)).parents))
 

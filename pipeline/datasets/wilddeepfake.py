@@ -78,7 +78,10 @@ def _is_dataset(names: set[str]) -> bool:
 
 
 def _sequences(folder: Path, store: Path, damaged: list[str]) -> Iterator[tuple[str, str, Content]]:
-    """Each sequence's path in `folder`, member and content; unpacked ones first. Adds to `damaged`."""
+    """Yield each sequence's path in `folder`, member and content, unpacked sequences first.
+
+    Archives that are unreadable or truncated are appended to `damaged`.
+    """
     archives, unpacked = [], set()
     for path in walk(folder):
         if path.lower().endswith(ARCHIVES):
@@ -108,7 +111,7 @@ def _missing(counts: Counter[str]) -> Iterator[str]:
 
 
 def estimate(root: Path, store: Path) -> tuple[Listing, int] | None:
-    """The dataset as published, while many of its archives are still unread."""
+    """Return the published dataset's listing and mean length, or None if `read` would be quick."""
     known = {key for memo in store.glob("sequences-*.jsonl") for key in Memo(memo).values}
     stamps = (readable_stamp(root / path) for path in walk(root) if path.lower().endswith(ARCHIVES))
     if known and sum(size for key, size in filter(None, stamps) if key not in known) <= QUICK_TO_HASH:

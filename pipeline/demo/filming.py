@@ -27,7 +27,7 @@ class Frame:
 
 
 def film(people: list[Portrait], frames: int, place: Set, rng: np.random.Generator) -> list[Frame]:
-    """People side by side, swaying and talking."""
+    """Render a clip of the people side by side, swaying and talking."""
     width, height = place.size
     grid = pixel_grid(width, height)
     background = _background(place.size, rng)
@@ -72,7 +72,7 @@ def _act(
 
 
 def _background(size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
-    """A wall with furniture, out of focus."""
+    """Draw a blurred wall with furniture."""
     wall = rng.uniform(60, 200) + rng.normal(0, 20, 3) + rng.normal(0, 20, (3, 3, 1))
     image = cv2.resize(wall.astype(np.float32), size, interpolation=cv2.INTER_CUBIC)
     for _ in range(rng.integers(3, 9)):

@@ -70,7 +70,7 @@ def _find_videos(source: Path, out: Path) -> list[str]:
 
 
 def _targets(names: list[str]) -> list[str]:
-    """Each video's name as an MP4. Where two would collide, both keep their old suffix before the new one."""
+    """Give each name the suffix .mp4. Names that would then collide keep their old suffix before it."""
     targets = [PurePosixPath(name).with_suffix(".mp4").as_posix() for name in names]
     while True:
         uses = Counter(targets)
@@ -115,7 +115,7 @@ def _forge_video(path: Path, out: Path, target: str, locate: DetectorChoice, see
 
 
 def _find_faces(reader: AvReader, locate: DetectorChoice) -> Landmarks:
-    """Every face, not only the subject's, so that whichever is cropped from a fake later is forged."""
+    """Find the landmarks of every face, so that whichever face is later cropped from a fake is forged."""
     seen: dict[int, dict[int, Face]] = defaultdict(dict)
     searched = 0
     for frame in track_faces(reader.pictures(Selection(STRIDE)), locate.load()):

@@ -1,4 +1,4 @@
-"""Four classical forgeries, each with a trace of its own. Their strengths are fixed, relative to the face."""
+"""Four classical forgeries, each with its own artefact. Strengths are fixed relative to the face."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -66,7 +66,7 @@ class Forger:
 
 
 def swap(forger: Forger, region: Region, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-    """The donor's eyes, nose and cheeks in the target's light. It leaves a seam and a foreign grain."""
+    """Blend in the donor's eyes, nose and cheeks, relit. Leaves a seam and mismatched noise."""
     # Narrower than the inner face, to keep the donor's ears out. The target's mouth goes on talking.
     weight = oval(region.points, (0.5, 0.56), (0.34, 0.3)) * (1 - region.mouth)
     donor = sample(forger.donor.image, transform(region.points, face_to_image(forger.donor.landmarks)))
@@ -84,7 +84,7 @@ def swap(forger: Forger, region: Region, seconds: float) -> tuple[np.ndarray, np
 
 
 def expression(forger: Forger, region: Region, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-    """Brows, smile and jaw are pushed about. Interpolating stretches and smooths the noise."""
+    """Warp the brows, smile and jaw. The interpolation stretches and smooths the noise."""
     brows, smile, jaw = np.sin(2 * np.pi * np.array([0.7, 0.9, 2.1]) * seconds + forger.phases)
     centres = np.array([(0.34, 0.36), (0.66, 0.36), ARCFACE[3], ARCFACE[4], (0.5, 0.93)])
     moves = 0.03 * np.array([(0, brows), (0, brows), (-smile, -smile), (smile, -smile), (0, jaw)])
@@ -94,7 +94,7 @@ def expression(forger: Forger, region: Region, seconds: float) -> tuple[np.ndarr
 
 
 def resample(forger: Forger, region: Region, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-    """The inner face at a generator's resolution, and at most half its own. It lacks high frequencies."""
+    """Shrink the inner face to a generator's resolution (at most half) and back, losing high frequencies."""
     scale = min(GENERATED / max(region.face_size, 1), 0.5)
     height, width = region.pixels.shape[:2]
     size = max(round(width * scale), 1), max(round(height * scale), 1)
@@ -103,7 +103,7 @@ def resample(forger: Forger, region: Region, seconds: float) -> tuple[np.ndarray
 
 
 def mouth(forger: Forger, region: Region, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-    """The mouth keeps its shape, but a texture that sticks to the face replaces its fine detail."""
+    """Replace the mouth's fine detail with a texture that moves with the face, keeping its shape."""
     smooth = cv2.GaussianBlur(region.pixels, (0, 0), 0.01 * region.face_size + 0.1)
     grain = sample(forger.texture, region.points * TEXTURE)
     return smooth * (1 + 0.04 * grain[..., None]), region.mouth

@@ -1,4 +1,4 @@
-"""Miniatures of the datasets as they are downloaded. Each writes its label files and plans its takes."""
+"""Small versions of the datasets' layouts. Each function writes the label files and yields the takes."""
 
 import io
 import tarfile
@@ -130,6 +130,7 @@ def _crops_in_tar(path: Path, frames: list[Frame], folder: str) -> None:
             matrix = fit_similarity(frame.landmarks, template(CROP, margin=1.1))
             crop = Picture.from_rgb(frame.image).warp(matrix, (CROP, CROP))
             png = cv2.imencode(".png", cv2.cvtColor(crop, cv2.COLOR_RGB2BGR))[1].tobytes()
-            member = tarfile.TarInfo(f"{folder}/{number + 8}.png")  # unpadded numbers that pass 10
+            # Unpadded and past 10, to test numeric sorting.
+            member = tarfile.TarInfo(f"{folder}/{number + 8}.png")
             member.size = len(png)
             archive.addfile(member, io.BytesIO(png))

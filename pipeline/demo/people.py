@@ -36,7 +36,7 @@ def invent_person(which: int, rng: np.random.Generator) -> Portrait:
     moves = 0.6 * moves + 0.5 * moves[TWINS] * [-1, 1]  # faces are nearly symmetric
     shape = transform(HANDLES, to_canvas), moves, 0.15 * FACE
     moved = landmarks
-    for _ in range(5):  # pixels are pulled, so the landmarks' new places are a fixed point
+    for _ in range(5):  # the warp is a backward map, so iterate to find where the landmarks go
         moved = landmarks + pushes(moved, *shape)
     source = grid - pushes(grid, *shape)
     return Portrait(sample(image, source), sample(alpha, source), moved)

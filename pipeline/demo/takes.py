@@ -30,7 +30,7 @@ class Output:
 
 @dataclass(frozen=True)
 class Take:
-    """A person's name decides their looks, so a donor can be the person of another take."""
+    """One recording. A person's name seeds their looks, so a donor can be the person of another take."""
 
     portrait: int
     person: str
@@ -49,7 +49,7 @@ class Take:
             people.append(invent(f"beside {self.person}", 1 - self.portrait))
         real = film(people, frames, self.place, rng)
         forger = Forger(invent(self.donor), rng)
-        # Fakes are forged before any encoding, so every file is of the first generation.
+        # Forge before encoding, so that every file is compressed only once.
         versions = {("", False): real}
         for method in {output.method for output in self.outputs} - {""}:
             for number, frame in enumerate(real):

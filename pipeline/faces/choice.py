@@ -24,7 +24,10 @@ MOBILENET = {
     "filename": "mobilenet0.25_Final.pth",
     "revision": "31702389094fccc7060c15299e6ad712ee880de6",
 }
-RESNET50 = "https://github.com/ternaus/retinaface/releases/download/0.01/retinaface_resnet50_2020-07-20-f168fae3c.zip"
+RESNET50 = (
+    "https://github.com/ternaus/retinaface/releases/download/0.01/"
+    "retinaface_resnet50_2020-07-20-f168fae3c.zip"
+)
 RESNET50_SHA256 = "f168fae3ce6d6d3af69dd712049bfe857d3bc1422f715ac8ddfdf552ed7070ef"
 PUBLISHED = {  # what identifies each detector's own weights
     "retinaface": "5f88f7957d9eaef82b49b9e0202bc56e97292e2aede2999209accd34442cc4df",
@@ -37,17 +40,17 @@ SETTING = "faces.weights (--weights on the command line)"
 
 @dataclass(frozen=True)
 class DetectorChoice:
-    """Small and picklable, so that each worker can load its own detector."""
+    """Says which detector to load. It is small and picklable, so that each worker can load its own."""
 
     name: DetectorName = "retinaface"
     weights: Path | None = None  # None takes the published ones
     device: str = "auto"  # as hardware.device. Only the ResNet-50 runs on a GPU
-    sha256: str = ""  # stands in for `weights` in a clone that lacks the file, and crops nothing
+    sha256: str = ""  # identifies `weights` in a clone that lacks the file and so cannot crop
 
     def workers(self, jobs: int | None) -> int:
-        """How many processes crop: `jobs` if that is set, or else -1 for one per core.
+        """Return the number of cropping processes: `jobs` if set, or else -1 for one per core.
 
-        Each that opens CUDA holds about a gigabyte of the card, so only a few share one.
+        On GPUs the default is a few per card, since each process holds about a gigabyte of GPU memory.
         """
         if jobs or self.name != "retinaface_r50":
             return jobs or -1
@@ -57,7 +60,7 @@ class DetectorChoice:
         return min(WORKERS_PER_GPU * len(gpus), cpu_count()) or -1
 
     def identity(self) -> str:
-        """Names the weights by content, without downloading them."""
+        """Return a string that identifies the weights, without downloading them."""
         if self.weights is None:
             return PUBLISHED[self.name]
         if self.name == "mtcnn":
@@ -93,7 +96,7 @@ def _load(choice: DetectorChoice) -> "Detector":
     weights = choice.weights or download(choice.name)
     try:
         return load(weights)
-    except OSError as error:  # or it would be taken for a fault of each video
+    except OSError as error:  # an OSError would be mistaken for a fault of each video
         raise InputError(f"The face detector cannot be loaded: {error}") from error
     except InputError:
         raise

@@ -21,14 +21,14 @@ class Face:
         return float(max(self.box[2:] - self.box[:2]))
 
     def moved(self, matrix: np.ndarray) -> "Face":
-        """The face after a 3×3 matrix that scales and shifts."""
+        """Return the face transformed by a 3×3 matrix that only scales and shifts."""
         scale, offset = matrix.diagonal()[:2], matrix[:2, 2]
         return Face(
             self.score, (self.box.reshape(2, 2) * scale + offset).ravel(), self.landmarks * scale + offset
         )
 
     def overlap(self, other: "Face") -> float:
-        """The share of the smaller box that lies in both."""
+        """Return the boxes' intersection as a share of the smaller box."""
         sides = np.minimum(self.box[2:], other.box[2:]) - np.maximum(self.box[:2], other.box[:2])
         smaller = min((face.box[2:] - face.box[:2]).prod() for face in (self, other))
         return float(sides.clip(0).prod() / max(smaller, 1e-6))

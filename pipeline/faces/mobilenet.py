@@ -25,7 +25,7 @@ def load(checkpoint: Path) -> RetinaFace:
 
 
 def _converted(checkpoint: Path) -> bytes:
-    """Reading the checkpoint takes torch, whose import would cost every run two seconds."""
+    """Return the checkpoint as an ONNX graph. It is cached, since importing torch takes two seconds."""
     code = [file_digest(Path(__file__).with_name(name)) for name in ("mobilenet_graph.py", "retinaface.py")]
     path = user_cache_path("fakeline", ensure_exists=True) / f"{digest(file_digest(checkpoint), code)}.graph"
     with FileLock(path.with_suffix(".lock")):
