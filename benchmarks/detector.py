@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.engine.data.loader import Loader
+from fakeline.pipeline.engine.data.loader import Loader, Request
 from fakeline.pipeline.engine.data.samples import Samples
 from fakeline.pipeline.engine.devices.compiling import compiler_fault
 from fakeline.pipeline.engine.devices.graphs import Graph
@@ -24,7 +24,7 @@ from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.engine.training.trainer import TrainingLoop, train
 from fakeline.pipeline.engine.weights import load_weights
-from fakeline.pipeline.plan import recipes
+from fakeline.pipeline.protocols.papers import find_protocol
 
 from . import plain_loop
 from .bench import FAILED, Row, speeds, verdict
@@ -59,7 +59,7 @@ NO_AUGMENTATION = dict.fromkeys(
 
 
 def timed_recipe(name: str, full: bool, batch_size: int = LARGEST_BATCH) -> Recipe:
-    recipe = recipes.recipe(name, "paper" if full else "demo")
+    recipe = Recipe(**find_protocol(name).recipe_under("paper" if full else "demo"))
     batch_size = min(recipe.batch_size, batch_size)
     return recipe.model_copy(
         update={
@@ -116,7 +116,7 @@ def measure_training(
 
 def first_batch(learner: Learner, samples: Samples) -> tuple[torch.Tensor, torch.Tensor]:
     rows = np.resize(np.arange(len(samples)), learner.recipe.images_per_step)
-    [images] = Loader(samples, learner.runtime, learner.network).batches([(rows, None)])
+    [images] = Loader(samples, learner.runtime, learner.network).batches([Request(rows)])
     return images, torch.from_numpy(learner.task.targets(samples)[rows])
 
 

@@ -32,12 +32,12 @@ CHECKED_VIDEOS = 30
 RECODE = """
 import sys
 from pathlib import Path
-from pipeline.extraction.crop import CropJob, CropSettings
-from pipeline.faces.choice import DetectorChoice
-from pipeline.shards.store import CropStore
-from pipeline.video.selection import Selection
-from pipeline.video.source import Source
-from pipeline.workers import Pool
+from fakeline.pipeline.preprocess.crop import CropJob, CropSettings
+from fakeline.pipeline.faces.choice import DetectorChoice
+from fakeline.pipeline.shards.store import CropStore
+from fakeline.pipeline.video.selection import Selection
+from fakeline.pipeline.video.source import Source
+from fakeline.pipeline.core.workers import Pool
 
 source, out, *weights = map(Path, sys.argv[1:])
 settings = CropSettings(Selection(5), DetectorChoice("retinaface", *weights))

@@ -133,7 +133,7 @@ def torch_retinaface(weights: Path | None, threads: int = 1) -> Any:
 def _cascade() -> Any:
     import torch
 
-    from pipeline.faces.mtcnn import Cascade
+    from fakeline.pipeline.faces.mtcnn import Cascade
 
     torch.set_num_threads(1)
     return Cascade(thresholds=[0.85, 0.95, 0.95])

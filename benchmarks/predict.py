@@ -54,7 +54,7 @@ def frame_by_frame(video: Path, weights: Path, face_weights: Path | None = None)
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
     detector, scores = torch_retinaface(face_weights, os.cpu_count()), []
-    network, about = load_network(weights, models.create)
+    network, about = load_network(weights)
     network.to(device)
     for _, frame in every_nth(video, STRIDE):
         for points in find_landmarks(detector, frame):

@@ -58,12 +58,12 @@ def _under_data_loader(dataset: Any) -> Iterator[Sized]:
 
 
 def _as_in_training(samples: Samples) -> Iterator[Sized]:
-    from fakeline.pipeline.engine.data.loader import Loader
+    from fakeline.pipeline.engine.data.loader import Loader, Request
     from fakeline.pipeline.engine.devices.runtime import Runtime
 
     order = np.random.default_rng().permutation(len(samples))
     loader = Loader(samples, Runtime(Hardware(workers=os.cpu_count()), 0), None)
-    return loader.batches((rows, None) for rows in np.array_split(order, len(order) // BATCH))
+    return loader.batches(map(Request, np.array_split(order, len(order) // BATCH)))
 
 
 def _rate(read: Callable[[], Iterator[Sized]], evicted: Path | None) -> float:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from fakeline.pipeline.core.files import read_json, write_json
+from fakeline.pipeline.datasets.ffpp import METHODS
 from fakeline.pipeline.engine.runs.images import rows_of
 from fakeline.pipeline.plan.layout import ReportLayout
-from fakeline.pipeline.protocols.tables import FFPP_METHODS
 from fakeline.pipeline.report.results import Results
 from fakeline.pipeline.report.sheet import Sheet
 from fakeline.pipeline.sampling.draw import INDEX_COLUMNS
@@ -62,7 +62,7 @@ def _write_index(folder: Path, rows: int) -> None:
     one = pd.DataFrame(
         {"id": number.astype(str), "group": (number // 10).astype(str), "label": np.sign(number % 5)}
     )
-    one["method"] = np.array(["", *FFPP_METHODS.values()])[number % 5]
+    one["method"] = np.array(["", *METHODS])[number % 5]
     one["split"] = np.array(["train"] * 5 + ["val", "test"])[number // 10 % 7]
     videos = pd.concat([one.assign(variant="hq"), one.assign(variant="lq")], ignore_index=True)
     videos = videos.assign(status="ok", quality="c23", crf=np.nan, key=videos["id"].str.zfill(24))
