@@ -3,9 +3,9 @@
 import pytest
 import torch
 
+from fakeline.pipeline.core import gpus
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.gpus import Gpu, find_device, survey, try_gpu, usable
-from fakeline.pipeline.engine.devices import gpus
 from fakeline.pipeline.faces import choice
 from fakeline.pipeline.faces.choice import DetectorChoice
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.datasets import check_root
+from fakeline.pipeline.datasets.registry import check_root
 from tests.datasets.trees import catalog, put
 
 LIST = "List_of_testing_videos.txt"

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.datasets import check_root
+from fakeline.pipeline.datasets.registry import check_root
 from tests.datasets.trees import catalog, put, put_json
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.datasets import check_root, ffpp_splits
+from fakeline.pipeline.datasets import ffpp_splits
+from fakeline.pipeline.datasets.registry import check_root
 from fakeline.pipeline.video.encode import write_like_ffpp
 from tests.datasets.trees import METHODS, catalog, put, put_json
 

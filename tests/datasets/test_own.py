@@ -3,7 +3,8 @@ import os
 import pytest
 
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.datasets.layout import base_folder, check_root
+from fakeline.pipeline.datasets.layout import base_folder
+from fakeline.pipeline.datasets.registry import check_root
 from tests.datasets.trees import catalog, put
 
 ROWS = """path,label,split,group,method

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.datasets import NAMES, check_root
+from fakeline.pipeline.datasets.registry import BUILT_IN, check_root
 from tests.datasets.trees import put, put_json
 from tests.support import CHECKOUT
 
@@ -29,7 +29,7 @@ def test_the_wrong_dataset_is_named(root, asked, present):
         check_root(asked, root)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_mistyped_unmounted_and_packed_roots(root, name):
     with pytest.raises(InputError, match=r"is empty.*mounted.*Expected"):
         check_root(name, root)
@@ -55,8 +55,9 @@ def test_two_copies_under_one_root_are_ambiguous(root):
 
 def test_imports_stay_light():
     code = (
-        "import sys, pipeline.datasets as d, pipeline.datasets.hashing; assert 'pandas' not in sys.modules;"
-        "import pipeline.datasets.catalog; [d.adapter_of(name) for name in d.NAMES];"
+        "import sys, fakeline.pipeline.datasets.hashing; assert 'pandas' not in sys.modules;"
+        "from fakeline.pipeline.datasets import catalog, registry;"
+        "[registry.find_dataset(name) for name in registry.BUILT_IN];"
         "assert not {'torch', 'cv2', 'av'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=CHECKOUT, check=True)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.datasets import NAMES
 from fakeline.pipeline.datasets.catalog import build_catalog
+from fakeline.pipeline.datasets.registry import BUILT_IN
 from fakeline.pipeline.demo import forgeries, layouts
 from fakeline.pipeline.demo.generate import write_demo
 from fakeline.pipeline.faces.choice import DetectorChoice
@@ -114,7 +114,7 @@ def test_detectors_find_every_face(demo, request, name):
         None if name == "mtcnn" else request.getfixturevalue("shared") / "weights/mobilenet0.25_Final.pth"
     )
     detector = DetectorChoice(name, weights).load()
-    for video, image in first_frames(demo, NAMES):
+    for video, image in first_frames(demo, BUILT_IN):
         if video.label == 0 or video.group in ("000_001", "aaaaaaaaaa"):
             faces = [face for face in detector.detect(image, smallest=50) if face.score > 0.9]
             assert len(faces) == (2 if video.group == "aaaaaaaaaa" else 1), video.path

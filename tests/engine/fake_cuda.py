@@ -41,7 +41,7 @@ class StaysOnDevice(TorchDispatchMode):
 @contextmanager
 def fake_cuda(capability):
     answers = {
-        "pipeline.training.runtime.find_device": DEVICE,
+        "fakeline.pipeline.engine.devices.runtime.find_device": DEVICE,
         "torch.cuda.get_device_capability": capability,
         "torch.cuda.is_bf16_supported": True,
         "torch.cuda.is_current_stream_capturing": False,

@@ -9,10 +9,19 @@ from fakeline.pipeline.engine.data.samples import SCENE_BOX, Samples
 from fakeline.pipeline.engine.devices.hardware import AUTOMATIC, Hardware
 from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.inference.predictor import Predictor
+from fakeline.pipeline.plan.recipes import recipe_of
+from fakeline.pipeline.plan.settings import Settings
+from fakeline.pipeline.plan.workspace import Workspace
 from fakeline.pipeline.shards.part import encode_image, write_part
 from fakeline.pipeline.shards.reader import ShardReader
 
 CPU = Hardware(device="cpu")
+
+
+def shipped_recipe(protocol, profile, model=None, pretrained=False):
+    """What a plan gives the run when params.yaml changes nothing."""
+    workspace = Workspace(Settings(profile=profile, datasets={"ffpp": "unread"}))
+    return recipe_of(workspace, {"protocol": protocol, "model": model or protocol}, pretrained)
 
 
 def store(folder, view, images, labels, **columns):

@@ -33,7 +33,9 @@ def test_every_visible_gpu_gets_a_run_before_any_gets_two(device, per_device, mi
 
 def test_a_card_that_an_experiment_holds_is_not_tried(tmp_path, monkeypatch):
     asked = []
-    monkeypatch.setattr("pipeline.runs.devices.survey", lambda _, in_use: asked.append(in_use) or [])
+    monkeypatch.setattr(
+        "fakeline.pipeline.engine.devices.scheduling.survey", lambda _, in_use: asked.append(in_use) or []
+    )
     with claim(slots(Hardware(), None, False, GPUS, cores=8), tmp_path):
         usable_gpus(Hardware(), False, tmp_path)
     usable_gpus(Hardware(), False, tmp_path)

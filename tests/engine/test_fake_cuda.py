@@ -9,10 +9,10 @@ from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.inference.predictor import Predictor, finds_boxes
 from fakeline.pipeline.engine.training.learner import Learner
-from fakeline.pipeline.plan import recipes
 from fakeline.pipeline.preprocess.degradations.batched import to_floats
+from fakeline.pipeline.protocols.papers import PAPERS
 from tests.engine.fake_cuda import DEVICE, LeftTheDevice, StaysOnDevice, fake_cuda, moved
-from tests.engine.support import Tiny
+from tests.engine.support import Tiny, shipped_recipe
 
 pytestmark = [
     pytest.mark.skipif(not torch.backends.cuda.is_built(), reason="needs a CUDA build of torch"),
@@ -31,7 +31,7 @@ VARIANTS = [
 
 def take_steps(network, protocol, capability=AMPERE):
     """Returns the precision."""
-    recipe = recipes.recipe(protocol, "paper").model_copy(update=EVERY_AUGMENTATION)
+    recipe = shipped_recipe(protocol, "paper").model_copy(update=EVERY_AUGMENTATION)
     count, side = recipe.batch_size, getattr(network, "input_size", 24)
     with fake_cuda(capability):
         runtime = Runtime(Hardware(), 0)
@@ -47,7 +47,7 @@ def take_steps(network, protocol, capability=AMPERE):
 
 
 def protocol_of(name):
-    return "yolov9_arc" if models.view(name) == "scene" else name if name in recipes.PAPER else "famdnet"
+    return "yolov9_arc" if models.view(name) == "scene" else name if name in PAPERS else "famdnet"
 
 
 @pytest.mark.parametrize(("name", "options"), VARIANTS, ids=str)
@@ -57,7 +57,7 @@ def test_a_miniature_stays_on_the_device_and_scores_in_float32(name, options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", recipes.PAPER)
+@pytest.mark.parametrize("name", PAPERS)
 def test_so_does_each_detector_at_full_size_in_float16(name):
     with torch.device("meta"):
         network = models.create(name)

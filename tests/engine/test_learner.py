@@ -13,8 +13,8 @@ from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.engine.training.tuning import tune
-from fakeline.pipeline.plan import recipes
-from tests.engine.support import Tiny
+from fakeline.pipeline.protocols.papers import PAPERS
+from tests.engine.support import Tiny, shipped_recipe
 
 IMAGES = torch.randint(256, (12, 16, 16, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
 LABELS = torch.arange(12.0) % 2
@@ -88,12 +88,12 @@ class Recorder(TorchDispatchMode):
         return operation(*args, **kwargs or {})
 
 
-@pytest.mark.parametrize("name", [*recipes.PAPER, "loss scaling"])
+@pytest.mark.parametrize("name", [*PAPERS, "loss scaling"])
 def test_a_step_is_fit_for_a_cuda_graph(name):
     """It reads nothing back, uploads nothing, repeats the same operations, and keeps its state in place."""
     changes = {"batch_size": 2, "accumulate": 2, "exposure": 1, "downscale": 2, "noise": 1, "shift": 0.1}
-    if name in recipes.PAPER:
-        recipe = Recipe(**recipes.recipe(name, "paper").model_dump() | changes)
+    if name in PAPERS:
+        recipe = Recipe(**shipped_recipe(name, "paper").model_dump() | changes)
         learner = learner_of(models.create(name, **models.miniature(name)), recipe)
     else:
         learner = learner_of(Tiny(), Recipe(epochs=1, learning_rate=1, **changes), precision="float16")

@@ -15,7 +15,6 @@ import pytest
 import torch
 from joblib import cpu_count
 from sklearn.metrics import roc_auc_score
-from tests.training import demo_data
 
 from fakeline import models
 from fakeline.pipeline.core.files import read_json
@@ -26,8 +25,9 @@ from fakeline.pipeline.engine.inference.predictor import score_frames
 from fakeline.pipeline.engine.training.trainer import train
 from fakeline.pipeline.engine.weights import load_weights
 from fakeline.pipeline.metrics.classification import estimate
-from fakeline.pipeline.plan.recipes import recipe
 from fakeline.pipeline.shards.columns import SCENE_SIZE
+from tests.engine import demo_data
+from tests.engine.support import shipped_recipe
 
 pytestmark = [pytest.mark.slow, pytest.mark.learning]
 
@@ -94,7 +94,8 @@ def run_trial(name, shards, rows, folder):
 
     # In the pipeline, `resample` balances the classes for the recipes that do not.
     length = {"epochs": EPOCHS, "images_per_epoch": trial.images // EPOCHS, "balanced": True}
-    shortened = recipe(trial.protocol, trial.profile, trial.model).model_copy(update=length)
+    recipe = shipped_recipe(trial.protocol, trial.profile, trial.model, "pretrained" in trial.options)
+    shortened = recipe.model_copy(update=length)
     train(build, shortened, training, val, folder, seed=0, about={"name": name}, hardware=HARDWARE)
     network = build()
     network.load_state_dict(load_weights(folder / "weights.safetensors")[0])

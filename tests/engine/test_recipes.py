@@ -9,19 +9,24 @@ from torch.optim import lr_scheduler
 from fakeline.pipeline.engine.data.order import epoch_order
 from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training.schedule import learning_rate
-from fakeline.pipeline.plan.recipes import PAPER, recipe
+from fakeline.pipeline.protocols.papers import PAPERS
+from tests.engine.support import shipped_recipe
 
 
 def changed(protocol, **changes):
-    return Recipe(**recipe(protocol, "paper").model_dump() | changes)
+    return Recipe(**shipped_recipe(protocol, "paper").model_dump() | changes)
 
 
 def test_profiles_have_the_papers_values_and_the_quick_lengths():
-    stated = [(r.epochs, r.batch_size, r.learning_rate) for r in (recipe(name, "paper") for name in PAPER)]
+    stated = [
+        (r.epochs, r.batch_size, r.learning_rate) for r in (shipped_recipe(name, "paper") for name in PAPERS)
+    ]
     assert stated == [(30, 8, 1e-4), (60, 32, 5e-4), (120, 16, 0.01), (30, 256, 5e-4)]
-    assert [recipe(name, "quick").epochs for name in PAPER] == [5, 10, 20, 10]
-    for name in PAPER:
-        assert Recipe.model_validate_json(recipe(name, "demo").model_dump_json()) == recipe(name, "demo")
+    assert [shipped_recipe(name, "quick").epochs for name in PAPERS] == [5, 10, 20, 10]
+    for name in PAPERS:
+        assert Recipe.model_validate_json(shipped_recipe(name, "demo").model_dump_json()) == shipped_recipe(
+            name, "demo"
+        )
 
 
 @pytest.mark.parametrize(
@@ -78,7 +83,7 @@ def test_an_epoch_has_full_steps_and_every_row(rows, batch_size, seed):
 def test_spectranet_draws_100_batches_that_stay_balanced_when_split():
     labels = (np.arange(100_000) % 6 > 0).astype(int)
     first, second, other = (
-        epoch_order(labels, recipe("spectranet", "paper"), *key) for key in ((0, 0), (0, 1), (1, 0))
+        epoch_order(labels, shipped_recipe("spectranet", "paper"), *key) for key in ((0, 0), (0, 1), (1, 0))
     )
     assert first.shape == (100, 256)
     assert len(np.unique(first)) == 25_600
@@ -86,9 +91,9 @@ def test_spectranet_draws_100_batches_that_stay_balanced_when_split():
     assert np.mean(first == second) < 0.01 > np.mean(first == other)
 
 
-@pytest.mark.parametrize("protocol", PAPER)
+@pytest.mark.parametrize("protocol", PAPERS)
 def test_quick_spends_most_of_its_steps_near_its_full_rate(protocol):
-    quick = recipe(protocol, "quick")
+    quick = shipped_recipe(protocol, "quick")
     shares = [learning_rate(quick, step, 1000, []) / quick.learning_rate for step in range(1000)]
     assert np.mean(shares) > 0.45
     assert np.mean(np.less(shares, 0.01)) < 0.1
@@ -96,4 +101,4 @@ def test_quick_spends_most_of_its_steps_near_its_full_rate(protocol):
 
 def test_only_efficientnets_take_the_rate_that_b4_needs():
     rows = ("famdnet", "efficientnet_b4", "legacy_xception", "vit_base_patch16_224")
-    assert [recipe("famdnet", "quick", row).learning_rate for row in rows] == [1e-3, 1e-3, 1e-4, 1e-4]
+    assert [shipped_recipe("famdnet", "quick", row).learning_rate for row in rows] == [1e-3, 1e-3, 1e-4, 1e-4]

@@ -18,8 +18,7 @@ from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training.tasks import Detection
 from fakeline.pipeline.engine.training.trainer import train
 from fakeline.pipeline.engine.weights import load_weights
-from fakeline.pipeline.plan import recipes
-from tests.engine.support import Cramped, Tiny, scenes
+from tests.engine.support import Cramped, Tiny, scenes, shipped_recipe
 from tests.shards.processes import python, with_small_disk
 
 PLAIN = {"epochs": 3, "batch_size": 8, "learning_rate": 0.02}  # six steps an epoch
@@ -95,7 +94,7 @@ def test_a_run_learns_and_records_what_it_did(data, tmp_path, capsys):
 
 
 def test_a_run_at_chance_says_so_as_it_trains_and_in_its_record(data, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("pipeline.training.trainer.PATIENCE_STEPS", 2)
+    monkeypatch.setattr("fakeline.pipeline.engine.training.trainer.PATIENCE_STEPS", 2)
     blind = replace(data[0], change=np.zeros_like), replace(data[1], change=np.zeros_like)
     run(blind, tmp_path / "blind", hardware={"checkpoint_seconds": 0})
     said = capsys.readouterr().err
@@ -237,7 +236,7 @@ def test_each_setting_reaches_the_weights(data, tmp_path, change):
 
 def test_a_box_detector_trains_under_its_papers_recipe(tmp_path):
     four = scenes(tmp_path / "scenes", 4)
-    changes = recipes.recipe("yolov9_arc", "paper").model_dump() | {
+    changes = shipped_recipe("yolov9_arc", "paper").model_dump() | {
         "epochs": 2,
         "batch_size": 2,
         "accumulate": 2,
@@ -260,10 +259,10 @@ NO_ROOM = """
 import sys
 from pathlib import Path
 from torch import nn
-from pipeline.console import exit_on_input_error
-from pipeline.training.recipe import Recipe
-from pipeline.training.trainer import train
-from tests.training.support import CPU, Tiny, crops
+from fakeline.pipeline.core.console import exit_on_input_error
+from fakeline.pipeline.engine.recipe import Recipe
+from fakeline.pipeline.engine.training.trainer import train
+from tests.engine.support import CPU, Tiny, crops
 
 def build():
     network = Tiny()

@@ -16,8 +16,7 @@ from fakeline.pipeline.engine.training import tuning
 from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.engine.training.trainer import train
 from fakeline.pipeline.engine.training.tuning import Tuning, tune
-from fakeline.pipeline.plan import recipes
-from tests.engine.support import Tiny
+from tests.engine.support import Tiny, shipped_recipe
 
 RECIPE = Recipe(epochs=1, batch_size=8, learning_rate=0.02, flip_probability=0.5)
 IMAGES = torch.randint(256, (8, 96, 96, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
@@ -54,7 +53,7 @@ def with_wrong_gradients(forward, **_):
 )
 def test_a_faulty_compiler_is_named_and_leaves_no_trace(data, tmp_path, monkeypatch, capsys, compiler, said):
     monkeypatch.setattr(torch, "compile", compiler)
-    monkeypatch.setattr("pipeline.training.compiling.compiler_fault", lambda device: "")
+    monkeypatch.setattr("fakeline.pipeline.engine.devices.compiling.compiler_fault", lambda device: "")
     assert run(data, tmp_path / "tuned", True) == run(data, tmp_path / "eager", False)
     assert f"Going on without compiling, more slowly: {said}" in capsys.readouterr().err
 
@@ -84,7 +83,7 @@ def failing_capture(step, *_):
 def test_a_faulty_graph_is_dropped_and_compiling_stays(monkeypatch, capture, kept):
     """Stand-ins take the place of the compiler and of the capture, which needs a GPU."""
     monkeypatch.setattr(torch, "compile", lambda forward, **_: forward)
-    monkeypatch.setattr("pipeline.training.compiling.compiler_fault", lambda device: "")
+    monkeypatch.setattr("fakeline.pipeline.engine.devices.compiling.compiler_fault", lambda device: "")
     monkeypatch.setattr(tuning, "capture", capture)
     runtime = Runtime(Hardware(device="cpu", tune=True), 0)
     learner = Learner(Tiny(), RECIPE, runtime)
@@ -110,7 +109,7 @@ def test_the_real_compiler_passes_the_check_with_dropped_paths(precision):
     network = models.create("famdnet", **models.miniature("famdnet") | {"drop_path": 0.5})
     network.compile_targets = lambda: [network.stacks[0].frequency, network.backbone.blocks[0][0]]
     runtime = Runtime(Hardware(device="cpu", tune=True, precision=precision), 0)
-    assert tune(Learner(network, recipes.recipe("famdnet", "quick"), runtime), IMAGES, LABELS).compiled
+    assert tune(Learner(network, shipped_recipe("famdnet", "quick"), runtime), IMAGES, LABELS).compiled
 
 
 @pytest.mark.parametrize(
@@ -148,6 +147,6 @@ def test_the_real_compiler_passes_the_check_with_akconv():
     network = models.create("yolov9_arc", **models.miniature("yolov9_arc"), auxiliary=False)
     network.compile_targets = lambda: [network.backbone.stages[0][2].links[0][1]]
     learner = Learner(
-        network, recipes.recipe("yolov9_arc", "demo"), Runtime(Hardware(device="cpu", tune=True), 0)
+        network, shipped_recipe("yolov9_arc", "demo"), Runtime(Hardware(device="cpu", tune=True), 0)
     )
     assert tune(learner, IMAGES, torch.tensor([[0.2, 0.2, 0.7, 0.8, 1]] * 8)).compiled

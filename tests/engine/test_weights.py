@@ -53,8 +53,8 @@ def test_a_full_disk_is_named_and_leaves_the_last_checkpoint_whole(tmp_path):
     program = """
 import os, sys, torch
 from pathlib import Path
-from pipeline.console import exit_on_input_error
-from pipeline.training.weights import load_weights, save_weights
+from fakeline.pipeline.core.console import exit_on_input_error
+from fakeline.pipeline.engine.weights import load_weights, save_weights
 path = Path(sys.argv[1], "checkpoint.safetensors")
 save_weights(path, {"x": torch.zeros(100_000)}, {"step": 1})
 with exit_on_input_error():

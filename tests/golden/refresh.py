@@ -37,7 +37,7 @@ def record_released_code(present=()):
         archive.extractall(checkout := Path(folder, "checkout"), filter="data")
         for name in present:
             shutil.rmtree(checkout / name)
-            shutil.copytree(CHECKOUT / name, checkout / name)
+            shutil.copytree(CHECKOUT / name, checkout / name, symlinks=True)
         Path(folder, SHARED.name).symlink_to(SHARED)
         return record_in(checkout)
 
@@ -70,7 +70,7 @@ def main():
     if raised & networks and raised & {"train", "score"}:
         print("The networks and the steps that run them were both edited. Running the released networks.")
         with suppress(AssertionError):  # they no longer fit, so both are raised
-            alone = changed_goldens(before, record_released_code(["pipeline", "stages", "tests"]))
+            alone = changed_goldens(before, record_released_code(["fakeline", "pipeline", "stages", "tests"]))
             raised = to_raise(networks, changed) | to_raise(edited - networks, alone)
     for name in sorted(edited | raised):
         if name in raised:

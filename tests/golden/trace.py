@@ -10,18 +10,18 @@ from fakeline.pipeline.core.workers import Pool
 from tests.golden.record import run_stages
 from tests.support import CHECKOUT
 
-FOLDERS = tuple(f"{CHECKOUT}/{name}/" for name in ("models", "pipeline", "stages"))
+LIBRARY = f"{CHECKOUT}/fakeline/"
 executed = defaultdict(lambda: defaultdict(set))
 stages = []
 
 
 def on_call(frame, *_):
-    return on_line if frame.f_code.co_filename.startswith(FOLDERS) else None
+    return on_line if frame.f_code.co_filename.startswith(LIBRARY) else None
 
 
 def on_line(frame, event, _):
     if event == "line" and stages and frame.f_code.co_name != "<module>":
-        executed[stages[-1]][frame.f_code.co_filename.removeprefix(f"{CHECKOUT}/")].add(frame.f_lineno)
+        executed[stages[-1]][frame.f_code.co_filename.removeprefix(LIBRARY)].add(frame.f_lineno)
     return on_line
 
 

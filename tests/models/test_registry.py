@@ -10,12 +10,13 @@ import torch
 from fakeline import models
 from tests.models.support import EVERY_NETWORK, count, shapes_only, small
 
-ROOT = Path(models.__file__).parents[1]
+ROOT = Path(models.__file__).parents[2]
 
 
 def test_planning_a_run_does_not_import_torch():
     script = """
-import sys, models
+import sys
+from fakeline import models
 for name in [*models.names(), "resnet18"]:
     models.code_entry(name), models.view(name), models.miniature(name)
 assert "torch" not in sys.modules
@@ -25,7 +26,8 @@ assert "torch" not in sys.modules
 
 @pytest.mark.parametrize("name", EVERY_NETWORK)
 def test_a_network_builds_on_its_own_folder_and_the_common_one(name):
-    packages = tuple(f"{folder.replace('/', '.')}." for folder in ("models/common", models.code_entry(name)))
+    folders = "models/common", models.code_entry(name)
+    packages = tuple(f"fakeline.{folder.replace('/', '.')}." for folder in folders)
     assert type(small(name)).__module__.startswith(packages)
     for package in packages:
         for file in ROOT.joinpath(*package.split(".")).glob("*.py"):

@@ -9,9 +9,10 @@ import pytest
 from tests.support import CHECKOUT
 
 PROGRAM = """
-import contextlib, models
+import contextlib
+from fakeline import models
 from huggingface_hub.utils import build_hf_headers
-from pipeline.faces.choice import download
+from fakeline.pipeline.faces.choice import download
 print("torch/" in build_hf_headers()["user-agent"])
 with contextlib.suppress(Exception):
     {}

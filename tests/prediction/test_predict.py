@@ -20,7 +20,7 @@ from fakeline.pipeline.engine.data.samples import Samples
 from fakeline.pipeline.engine.inference.predictor import score_frames
 from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training import trainer
-from fakeline.pipeline.engine.weights import load_network, save_weights
+from fakeline.pipeline.engine.weights import load_weights, save_weights
 from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.preprocess.folder import extract
 from fakeline.pipeline.preprocess.recipe import crop_recipes
@@ -28,24 +28,24 @@ from fakeline.pipeline.video.selection import Selection
 from fakeline.prediction import cropping, scoring
 from fakeline.prediction.run import TrainedRun
 from tests.engine.support import CPU, Tiny
+from tests.plugins import inside
 from tests.support import fakeline, ffmpeg, ffmpeg_frames
 
 OWN_DETECTOR = """
+import fakeline
 from torch import nn
 
 class Tiny(nn.Module):
-    def __init__(self, pretrained):
+    def __init__(self):
         super().__init__()
         self.features = nn.Sequential(nn.Conv2d(3, 8, 3, 2), nn.BatchNorm2d(8), nn.ReLU())
         self.head = nn.Sequential(nn.Identity(), nn.Linear(8, 1))
 
     def forward(self, images):
         return self.head(self.features(images).mean((2, 3))).squeeze(1)
+
+METHOD = fakeline.Method(network=Tiny)
 """
-
-
-def create(name):
-    return Tiny()
 
 
 @pytest.fixture(scope="module")
@@ -73,9 +73,7 @@ def trained(tmp_path_factory, videos, retinaface):
 
     workspace = tmp_path_factory.mktemp("work space")
     assert fakeline("init", workspace).returncode == 0
-    (workspace / "models" / "tiny.py").write_text(OWN_DETECTOR)
-    with (workspace / "models" / "__init__.py").open("a") as registry:
-        registry.write('_REGISTRY["tiny"] = _Entry("tiny:Tiny", "224", {})\n')
+    (workspace / "plugins" / "tiny.py").write_text(OWN_DETECTOR)
     shutil.copyfile(retinaface.weights, workspace / "faces.pth")
     (workspace / "params.yaml").write_text("faces: {weights: faces.pth}\nhardware: {device: cpu, jobs: 1}\n")
     write_json(workspace / "cache" / "plan" / "report.json", {"headline": {"tiny": "tiny-s0"}})
@@ -87,7 +85,8 @@ def trained(tmp_path_factory, videos, retinaface):
         epochs=2, batch_size=10, images_per_epoch=100, learning_rate=0.05, batch_norm_momentum=0.5
     )
     trainer.train(Tiny, recipe, samples, samples, run, seed=0, about=about, hardware=CPU)
-    network, _ = load_network(run / "weights.safetensors", create)
+    network = Tiny()
+    network.load_state_dict(load_weights(run / "weights.safetensors")[0])
     rows = rows.assign(score=score_frames(network, Samples(shards, "224", rows), CPU))
     return SimpleNamespace(workspace=workspace, run=TrainedRun.find(run, None), rows=rows, shards=shards)
 
@@ -96,7 +95,7 @@ def trained(tmp_path_factory, videos, retinaface):
 def predicted(trained, videos):
     """By a detector's name, from a subfolder of the workspace."""
     pictures = ("--timeline", "pictures", "--annotate", "pictures")
-    folder = trained.workspace / "models"
+    folder = trained.workspace / "plugins"
     done = fakeline("predict", videos, "--run", "tiny", "--format", "json", *pictures, cwd=folder)
     assert done.returncode == 0, done.stderr
     answer = json.loads(done.stdout)
@@ -153,7 +152,8 @@ def test_the_subject_is_one_face_across_a_cut(trained, videos, retinaface, tmp_p
         "-i", videos / "=one.mp4", "-i", videos / "other.mp4", "-filter_complex", moved, tmp_path / "cut.mp4"
     )
     settings = replace(cropping.crop_settings(trained.run, retinaface.weights), selection=Selection(5))
-    [prediction] = scoring.predict([tmp_path / "cut.mp4"], trained.run, settings, create, CPU, Pool(1))
+    with inside(trained.workspace):
+        [prediction] = scoring.predict([tmp_path / "cut.mp4"], trained.run, settings, CPU, Pool(1))
     assert prediction.frames[["face", "track"]].drop_duplicates().to_numpy().tolist() == [[0, 0], [0, 1]]
     assert prediction.score == pytest.approx(prediction.frames["score"].mean())
 
@@ -162,7 +162,8 @@ def test_batches_keep_the_order_of_the_files(trained, videos, retinaface, monkey
     monkeypatch.setattr(cropping, "BATCH", 2)
     files = [videos / name for name in ("wall.mp4", "broken.mp4", "other.mp4", "still.jpg", "=one.mp4")]
     settings = cropping.crop_settings(trained.run, retinaface.weights)
-    predictions = scoring.predict(files, trained.run, settings, create, CPU, Pool(1))
+    with inside(trained.workspace):
+        predictions = scoring.predict(files, trained.run, settings, CPU, Pool(1))
     assert [p.path for p in predictions] == files
     assert [p.verdict for p in predictions] == ["no face", "unreadable", "real", "real", "fake"]
 
@@ -192,7 +193,7 @@ def test_a_box_detector_scores_the_kept_whole_frames(trained, videos, retinaface
     save_weights(tmp_path / "boxes.safetensors", network.state_dict(), about)
     run = TrainedRun.find(tmp_path / "boxes.safetensors", None)
     settings = cropping.crop_settings(run, retinaface.weights)
-    [prediction] = scoring.predict([videos / "other.mp4"], run, settings, models.create, CPU, Pool(1))
+    [prediction] = scoring.predict([videos / "other.mp4"], run, settings, CPU, Pool(1))
     stored = trained.rows.query("path == 'other.mp4'").dropna(subset="scene_x0")
     assert prediction.frames["frame"].tolist() == stored["frame"].tolist() == [0, 6]
     expected = score_frames(network, Samples(trained.shards, "scene", stored), CPU)

@@ -17,6 +17,7 @@ from fakeline.pipeline.core.workers import Pool
 from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.preprocess.folder import extract
 from fakeline.pipeline.shards.store import CropStore
+from fakeline.pipeline.store import edits
 from fakeline.pipeline.video.selection import Selection
 from tests.shards.jobs import jobs_in, started
 from tests.shards.processes import is_running, wait_for, with_small_disk
@@ -26,12 +27,12 @@ pytestmark = pytest.mark.slow
 
 
 class Dask:
-    """Its processes run in a folder whose own `pipeline` must never be imported."""
+    """Its processes run in a folder whose own `fakeline` must never be imported."""
 
     def __init__(self, folder):
         self.folder, self.processes = folder, []
-        (folder / "pipeline").mkdir(parents=True)
-        (folder / "pipeline/__init__.py").write_text("raise RuntimeError('the wrong code')")
+        (folder / "fakeline").mkdir(parents=True)
+        (folder / "fakeline/__init__.py").write_text("raise RuntimeError('the wrong code')")
         file = folder / "scheduler.json"
         self.scheduler = self._start("scheduler", "--port=0", "--scheduler-file", file)
         wait_for(lambda: file.exists() and file.read_text().endswith("}"))
@@ -127,9 +128,13 @@ def test_a_worker_without_the_shared_folder_is_named(dask, tmp_path):
 
 def test_a_worker_with_other_code_or_without_this_python_is_named(dask, tmp_path, monkeypatch):
     dask.add_worker()
-    monkeypatch.setattr("pipeline.cluster.code_digest", lambda *_: "before an edit")
+    same_code = edits.same_code_check("stages/align.py")
+    assert complete(dask, tmp_path, jobs_in(tmp_path, [1]), same_code=same_code) == [""]
+    monkeypatch.setattr(edits, "code_digest", lambda *_: "before an edit")
+    (tmp_path / "again").mkdir()
+    tmp_path /= "again"
     with pytest.raises(InputError, match="finds other code"):
-        complete(dask, tmp_path, jobs_in(tmp_path, [1]))
+        complete(dask, tmp_path, jobs_in(tmp_path, [1]), same_code=edits.same_code_check("stages/align.py"))
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
     with pytest.raises(OSError, match=f"On .*{tmp_path}/python.* under the same paths"):
         complete(dask, tmp_path, jobs_in(tmp_path, [1]))

@@ -5,7 +5,6 @@ import sys
 import numpy as np
 import pytest
 import torch
-from fakeline.pipeline.preprocess.degradations.images import degrade
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -14,7 +13,7 @@ from skimage import data
 
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.preprocess.degradations import batched
-from fakeline.pipeline.preprocess.degradations.strengths import KINDS
+from fakeline.pipeline.preprocess.degradations.kinds import BUILT_IN, degrader
 from tests.support import CHECKOUT
 
 FACE = data.astronaut()[60:156, 170:282]  # not square, so that mixed-up axes show
@@ -28,7 +27,7 @@ RISING = {
 
 
 def degraded(kind, amount, image=FACE, seed=0):
-    return degrade(image[None], kind, amount, seed)[0].astype(float)
+    return degrader(kind, amount)(image, seed).astype(float)
 
 
 def test_jpeg_is_pillows():
@@ -56,15 +55,14 @@ def test_one_stop_halves_the_light():
 
 
 def test_noise_has_its_deviation_and_follows_the_seed():
-    grey = np.full((2, 64, 64, 3), 128, np.uint8)
-    noisy = degrade(grey, "noise", 10, seed=1)
+    grey = np.full((96, 96, 3), 128, np.uint8)
+    noisy = degraded("noise", 10, grey, seed=1)
     assert (noisy.mean(), noisy.std()) == pytest.approx((128, 10), abs=0.2)
-    assert not np.array_equal(noisy[0], noisy[1])
-    assert np.array_equal(noisy, degrade(grey, "noise", 10, seed=1))
-    assert not np.array_equal(noisy, degrade(grey, "noise", 10, seed=2))
+    assert np.array_equal(noisy, degraded("noise", 10, grey, seed=1))
+    assert not np.array_equal(noisy, degraded("noise", 10, grey, seed=2))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", BUILT_IN)
 def test_stronger_is_worse(kind):
     errors = [np.abs(degraded(kind, amount) - FACE).mean() for amount in RISING[kind]]
     assert (np.diff([0, *errors]) > 0).all()
@@ -78,13 +76,12 @@ def test_each_image_of_a_batch_takes_its_own_amount(kind, neutral):
     assert (changed - images[1]).abs().mean() > 0.005
 
 
-@given(st.sampled_from(list(KINDS)), st.floats(0, 1), st.integers(0, 2), st.integers(1, 9), st.integers(1, 9))
-def test_any_valid_amount_keeps_shape_and_input(kind, share, count, height, width):
-    images = np.tile(FACE[:height, :width], (count, 1, 1, 1))
-    _, lowest, highest = KINDS[kind]
-    result = degrade(images, kind, lowest + share * (highest - lowest), 0)
-    assert (result.shape, result.dtype) == (images.shape, np.uint8)
-    assert (images == FACE[:height, :width]).all()
+@given(st.sampled_from(list(BUILT_IN)), st.floats(0, 1), st.integers(1, 9), st.integers(1, 9))
+def test_any_valid_amount_keeps_shape_and_input(kind, share, height, width):
+    image, scale = FACE[:height, :width].copy(), BUILT_IN[kind]
+    result = degrader(kind, scale.lowest + share * (scale.highest - scale.lowest))(image, 0)
+    assert (result.shape, result.dtype) == (image.shape, np.uint8)
+    assert (image == FACE[:height, :width]).all()
 
 
 @pytest.mark.parametrize(("kind", "amount"), [("jpeg", 0), ("downscale", 0.5), ("blur", np.nan), ("fog", 1)])
@@ -96,10 +93,10 @@ def test_impossible_requests_are_refused(kind, amount):
 def test_what_needs_no_network_imports_no_torch():
     code = """
 import sys, numpy
-import pipeline.evaluation.boxes, pipeline.evaluation.metrics, pipeline.plan.recipes
-import pipeline.training.hardware
-from pipeline.degradation.images import degrade
-degrade(numpy.zeros((1, 8, 8, 3), "uint8"), "jpeg", 50, 0)
+import fakeline.pipeline.metrics.boxes, fakeline.pipeline.metrics.classification
+import fakeline.pipeline.plan.recipes, fakeline.pipeline.engine.devices.hardware
+from fakeline.pipeline.preprocess.degradations.kinds import degrader
+degrader("jpeg", 50)(numpy.zeros((8, 8, 3), "uint8"), 0)
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], cwd=CHECKOUT, check=True)

@@ -14,12 +14,8 @@ from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.plan.settings import Settings
 from fakeline.pipeline.plan.workspace import Workspace
 from fakeline.pipeline.shards.verify import check_folder, check_store
-from fakeline.stages.align import align
-from fakeline.stages.catalog import catalog
+from fakeline.stages import align, catalog, degrade, frames, shard
 from fakeline.stages.common.stage import Stage
-from fakeline.stages.degrade import degrade
-from fakeline.stages.frames import frames
-from fakeline.stages.shard import shard
 from tests.shards.processes import stop, wait_for, with_small_disk
 from tests.support import CHECKOUT, fakeline, ffmpeg_frames
 
@@ -37,6 +33,7 @@ PLAN = SAMPLING | {
     },
     "seed": 0,
     "synthetic": False,
+    "single_face_only": False,
 }
 
 
@@ -49,7 +46,7 @@ def run(shared, retinaface, tmp_path, monkeypatch):
         cv2.imwrite(f"data/{n}.png", frame[..., ::-1])
     Path("data/list.csv").write_text("path,label\n0.png,real\n1.png,fake\n2.png,real\n3.png,fake\n")
 
-    def run(work, max_failed=0.1):
+    def run(module, max_failed=0.1):
         settings = Settings(
             datasets={"own": "data/list.csv"},
             faces={"detector": "retinaface", "weights": str(retinaface.weights)},
@@ -57,10 +54,9 @@ def run(shared, retinaface, tmp_path, monkeypatch):
             frames={"max_failed": max_failed},
             hardware={"jobs": 1, "stall_seconds": 2},
         )
-        listing = {"datasets": ["own"]}
-        stage = Stage(work.__name__, *(("", listing) if work is catalog else ("own", PLAN)))
-        stage.workspace = Workspace(settings, tmp_path)
-        work(stage)
+        item, plan = ("", {"datasets": ["own"], "listed": ["own"]}) if module is catalog else ("own", PLAN)
+        stage = Stage(Workspace(settings, tmp_path), module.__name__.rpartition(".")[2], item, plan)
+        module.run(stage)
         return stage.out
 
     run(catalog)
@@ -149,7 +145,7 @@ def test_extract_refuses_a_job_that_plainly_will_not_fit(shared, retinaface, tmp
 
 STAGE = """
 from pathlib import Path
-from pipeline.workers import Pool
+from fakeline.pipeline.core.workers import Pool
 from tests.shards.test_damage import Made
 Made(Path.cwd(), Pool(1))
 """

@@ -5,17 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from fakeline.stages.planning import forecast_of
 
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.plan.settings import Settings
 from fakeline.pipeline.plan.workspace import Workspace
 from fakeline.pipeline.video.encode import write_video
-from fakeline.stages.align import align
-from fakeline.stages.catalog import catalog
+from fakeline.stages import align, catalog, frames, shard
 from fakeline.stages.common.stage import Stage
-from fakeline.stages.frames import frames
-from fakeline.stages.shard import shard
+from fakeline.stages.forecast.forecast import forecast_of
 from tests.datasets.trees import put_json
 from tests.support import CHECKOUT, ffmpeg
 
@@ -42,10 +39,10 @@ def test_a_mask_that_could_not_be_read_is_tried_again_and_then_never(retinaface,
         with forecast_of(Workspace(settings, tmp_path)) as forecast:
             return forecast.plan(name)
 
-    def run(work):
-        item = "ffpp" * (work is not catalog)
-        plan = plan_of(f"{work.__name__}/{item}".rstrip("/"))
-        work(stage := Stage.of(Workspace(settings, tmp_path), work.__name__, item, plan))
+    def run(module):
+        name, item = module.__name__.rpartition(".")[2], "ffpp" * (module is not catalog)
+        plan = plan_of(f"{name}/{item}".rstrip("/"))
+        module.run(stage := Stage(Workspace(settings, tmp_path), name, item, plan))
         return stage.out
 
     run(catalog), run(frames)

@@ -12,9 +12,9 @@ from tests.shards.processes import python, stop, wait_for, with_small_disk
 PRELUDE = """
 import sys
 from pathlib import Path
-from pipeline.console import exit_on_input_error
-from pipeline.shards.store import CropStore
-from pipeline.workers import Pool
+from fakeline.pipeline.core.console import exit_on_input_error
+from fakeline.pipeline.shards.store import CropStore
+from fakeline.pipeline.core.workers import Pool
 from tests.shards.jobs import jobs_in
 folder = Path(sys.argv[1])
 """
@@ -24,7 +24,7 @@ with exit_on_input_error(), Pool(2) as pool:
     CropStore(folder / "store").complete(jobs, "test", pool)
 """
 FILLS = """
-from pipeline.shards.damage import check_part
+from fakeline.pipeline.shards.damage import check_part
 (folder / "disk/ballast").write_bytes(bytes(int(sys.argv[2])))
 store, jobs = CropStore(folder / "disk/store"), jobs_in(folder, [4, 3, 3], side=180)  # 1 MB
 with Pool(1) as pool:
@@ -39,8 +39,8 @@ with Pool(1) as pool:
 check_part(part)
 """
 SQUEEZES = """
-from pipeline.errors import InputError
-from pipeline.shards.part import write_part
+from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.shards.part import write_part
 for free in range(0, 100_000, 8192):
     (folder / "ballast").write_bytes(bytes(2**20 - free))
     try:
@@ -52,7 +52,7 @@ SLEEPS = """
 import sys, time
 from pathlib import Path
 from joblib import delayed
-from pipeline.workers import processes
+from fakeline.pipeline.core.workers import processes
 processes(2)(delayed(lambda n: (Path(sys.argv[1], n).touch(), time.sleep(600)))(n) for n in "ab")
 """
 

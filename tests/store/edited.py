@@ -11,7 +11,7 @@ from tests.support import CHECKOUT
 PROGRAM = """
 import json, sys
 from pathlib import Path
-from pipeline.store import code, steps
+from fakeline.pipeline.store import code, steps
 
 def keys():
     steps.step_key.cache_clear()
@@ -19,7 +19,7 @@ def keys():
 
 read, answers = code.read_module, [keys()]
 for file, text in json.load(sys.stdin):
-    path = Path(file).absolute()
+    path = Path("fakeline", file).absolute()
     before = path.read_text()
     path.write_text(text)
     edited = read.__wrapped__(path)
@@ -31,8 +31,8 @@ print(json.dumps(answers))
 
 
 def copy_code(folder):
-    for name in ("models", "pipeline", "stages"):
-        shutil.copytree(CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    """As it is when installed, with folders in place of the links."""
+    shutil.copytree(CHECKOUT / "fakeline", folder / "fakeline", ignore=shutil.ignore_patterns("__pycache__"))
     return folder
 
 

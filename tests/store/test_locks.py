@@ -49,7 +49,7 @@ HOLDER = """
 import socket, sys, time
 from pathlib import Path
 socket.gethostname = lambda: "another-node"
-from pipeline.store import locks
+from fakeline.pipeline.store import locks
 locks.has_flock, locks.LEASE_SECONDS, store = lambda _: False, 0.6, Path(sys.argv[1])
 with locks.using(store), locks.file_lock(store / "a.lock"), locks.file_lock(store / "gpus/card.lock"):
     (store / "held").touch()
@@ -67,7 +67,8 @@ def test_without_flock_the_locks_of_a_job_killed_on_another_node_lapse(tmp_path,
         assert lock.is_locked
     polls = iter(range(50))
     monkeypatch.setattr(
-        "pipeline.runs.devices.time", SimpleNamespace(sleep=lambda _: (next(polls), sleep(0.1)))
+        "fakeline.pipeline.engine.devices.scheduling.time",
+        SimpleNamespace(sleep=lambda _: (next(polls), sleep(0.1))),
     )
     with claim([Slot(Hardware(), 1, "card")], tmp_path) as slot:
         assert slot.lock == "card"

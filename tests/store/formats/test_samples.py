@@ -13,7 +13,6 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 
-from fakeline import models
 from fakeline.pipeline.core.errors import DamageError, InputError
 from fakeline.pipeline.core.files import read_json
 from fakeline.pipeline.engine.weights import load_network, load_weights, save_weights
@@ -80,10 +79,10 @@ def test_trained_networks_give_the_scores_that_they_gave(name, tmp_path):
     noise = np.random.default_rng(0).random((3, 3, 8, 8), np.float32)
     images = torch.nn.functional.interpolate(torch.from_numpy(noise), 64)
     expected = read_json(V1 / "networks/logits.json")[name]
-    network, about = load_network(V1 / f"networks/{name}.safetensors", models.create)
+    network, about = load_network(V1 / f"networks/{name}.safetensors")
     assert network(images).tolist() == pytest.approx(expected, abs=2e-5)
     save_weights(again := tmp_path / "weights.safetensors", network.state_dict(), about)
-    assert torch.equal(load_network(again, models.create)[0](images), network(images))
+    assert torch.equal(load_network(again)[0](images), network(images))
 
 
 def newer(kind):
