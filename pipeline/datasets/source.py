@@ -87,7 +87,7 @@ class DatasetSource:
 
     @cached_property
     def from_shards(self) -> bool:
-        """Whether the stages must work from shards: no video is here, after `dvc pull` or `accept-missing`."""
+        """Whether only the shards are here and no video, as after `dvc pull` or `accept-missing`."""
         return self.saved.about.get("base") == "" and not self._has_videos()
 
     def check(self) -> None:

@@ -30,7 +30,7 @@ class Graph:
         return output
 
     def conv(self, x: str, block: str, at: int = 0, stride: int = 1, activate: bool = True) -> str:
-        """The convolution at position `at` of a block, the BatchNorm after it, and LeakyReLU."""
+        """Add the convolution at position `at` of a block, the BatchNorm after it, and LeakyReLU."""
         kernel = self.weights[f"{block}.{at}.weight"]
         groups = len(kernel) if kernel.shape[1] == 1 else 1
         x = self.add("Conv", x, kernel, strides=[stride] * 2, pads=[kernel.shape[2] // 2] * 4, group=groups)

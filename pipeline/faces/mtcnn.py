@@ -12,7 +12,7 @@ from .detection import Face
 
 
 class Cascade(MTCNN):
-    """MTCNN for `detect` alone, with its defaults. Its own constructor cannot read its weights any more."""
+    """MTCNN with its defaults, for `detect` only. MTCNN's own constructor fails to load the weights."""
 
     def __init__(self, thresholds: Sequence[float] = (0.6, 0.7, 0.7), select_largest: bool = True) -> None:
         torch.nn.Module.__init__(self)

@@ -1,4 +1,4 @@
-"""retinaface-pytorch's ResNet-50 network under our box decoding. It is heavy enough to want a GPU."""
+"""retinaface-pytorch's ResNet-50 network with our box decoding. It is slow without a GPU."""
 
 import os
 import zipfile
@@ -14,9 +14,9 @@ from .retinaface import RetinaFace
 
 
 def load(checkpoint: Path, wanted: str) -> RetinaFace:
-    """`wanted` is hardware.device. Workers spread over the GPUs that it allows, by their process numbers."""
+    """Load the network. `wanted` is hardware.device, whose GPUs the workers share out by process id."""
     torch.set_num_threads(1)  # so that crops do not depend on the number of workers
-    torch.backends.cudnn.allow_tf32 = False  # nor on the kind of card
+    torch.backends.cudnn.allow_tf32 = False  # so that crops do not depend on the kind of GPU
     device = torch.device(find_device(wanted, os.getpid()).replace("mps", "cpu"))
     layers = {"layer2": 1, "layer3": 2, "layer4": 3}
     network = Network("Resnet50", pretrained=False, in_channels=256, return_layers=layers, out_channels=256)
@@ -33,7 +33,7 @@ def load(checkpoint: Path, wanted: str) -> RetinaFace:
 
 
 def _unzipped(checkpoint: Path) -> bytes:
-    """The published file is a zip archive around the checkpoint."""
+    """Return the checkpoint's bytes. The published file wraps them in a zip archive."""
     if checkpoint.suffix != ".zip":
         return checkpoint.read_bytes()
     with zipfile.ZipFile(checkpoint) as archive:

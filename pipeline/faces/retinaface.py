@@ -17,7 +17,8 @@ NMS_IOU = 0.4
 
 @dataclass(frozen=True)
 class RetinaFace:
-    # From an H×W×3 uint8 RGB image, with sides that 32 divides, to per-anchor boxes, logits and landmarks.
+    # Maps an H×W×3 uint8 RGB image, whose sides are multiples of 32, to per-anchor boxes, logits and
+    # landmarks.
     network: Callable[[np.ndarray], Sequence[np.ndarray]]
 
     def detect(self, image: np.ndarray, smallest: int = 20) -> list[Face]:

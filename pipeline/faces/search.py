@@ -1,4 +1,4 @@
-"""Where in a picture the detector looks: in a small window around a known face, or everywhere."""
+"""Running the detector on a small window around a known face, or on the whole picture."""
 
 import numpy as np
 
@@ -6,12 +6,12 @@ from ..video.picture import Picture, letterbox, scaling, shift
 from .detection import Detector, Face
 
 WINDOW = 160  # pixels across a window, of which the face takes half
-SEARCH = 640  # the long side of a picture that is searched whole,
-MOST_SHRINK = 3  # unless that would lose faces of 70 px
+SEARCH = 640  # a whole picture is shrunk to this long side for the search,
+MOST_SHRINK = 3  # but by no more than this factor, so that faces of 70 px are still found
 
 
 def look_near(detector: Detector, picture: Picture, known: Face) -> Face | None:
-    """The face at about the place and size of `known`. All landmarks come from such a window."""
+    """Find the face at about the place and size of `known`. All stored landmarks come from this search."""
     scale = WINDOW / (2 * known.size)
     matrix = shift(WINDOW / 2, WINDOW / 2) @ np.diag([scale, scale, 1]) @ shift(*-known.centre)
     faces = _look(detector, picture, matrix, (WINDOW, WINDOW), smallest=WINDOW // 4)

@@ -1,4 +1,4 @@
-"""Which tracks are faces at all, and which of them the video is about."""
+"""Deciding which tracks are real faces, and which of them are the video's subject."""
 
 import math
 from collections.abc import Iterable
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-CONFIDENT = 0.85  # a persistent track's mean score
-CERTAIN = 0.98  # a brief track's, as in one shot of a video with many cuts
-PERSISTENT = 3  # chosen frames, or a quarter of them in a very short video
+CONFIDENT = 0.85  # the mean score that a persistent track needs
+CERTAIN = 0.98  # the mean score that a brief track needs, as in one shot of a video with many cuts
+PERSISTENT = 3  # sampled frames that a persistent track needs, or a quarter of them in a very short video
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Track:
 
     @cached_property
     def weight(self) -> float:
-        """Frames, with doubtful ones discounted steeply: a face outweighs a print that is never covered."""
+        """The frame count with low scores discounted steeply, so that a face outweighs a poster's face."""
         return sum(score**8 for score in self.scores)
 
     def is_persistent(self, chosen_frames: int) -> bool:
@@ -32,9 +32,10 @@ class Track:
 
 
 def find_subject(tracks: Iterable[Track], chosen_frames: int) -> set[int]:
-    """The most persistent confident track (of equals, the largest), and likewise before and after it.
+    """Return the numbers of the tracks that show the video's subject.
 
-    A cut ends a track, so the subject is a chain of tracks with at most one face in any frame.
+    A cut ends a track, so the subject is a chain of tracks with at most one face in any frame. The most
+    persistent confident track is taken first (of equals, the largest), then the same before and after it.
     """
     candidates = [t for t in tracks if t.is_persistent(chosen_frames) or fmean(t.scores) >= CERTAIN]
     subject = set()

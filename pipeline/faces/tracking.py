@@ -11,9 +11,9 @@ from .detection import Detector, Face
 from .search import look_near, search, search_harder
 from .subjects import PERSISTENT
 
-SEARCH_EVERY = 10  # chosen frames. A face found then is followed backwards, so none of its frames is missed
-START_SCORE = 0.8  # to start a track; any detection continues one
-SAME_FACE = 0.5  # overlap
+SEARCH_EVERY = 10  # sampled frames. A new face is tracked backwards, so none of its frames is missed
+START_SCORE = 0.8  # the score needed to start a track; any detection continues one
+SAME_FACE = 0.5  # the overlap above which two boxes are one face
 
 
 @dataclass
@@ -78,7 +78,7 @@ class Tracker:
         return True
 
     def _track_for(self, face: Face) -> int:
-        """The track that was lately lost near this face, or else a new one."""
+        """Return the track that was recently lost near this face, or else a new one."""
         last_seen = {track: seen for frame in self.recent for track, seen in frame.faces.items()}
         distances = {
             track: np.hypot(*(seen.centre - face.centre)) / face.size

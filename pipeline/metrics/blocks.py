@@ -9,7 +9,10 @@ from .boxes import mean_average_precision
 
 
 def deal_blocks(truth: pd.DataFrame, most: int) -> pd.Series:
-    """Each frame's block. Blocks have both classes and whole sources, so there may be fewer than `most`."""
+    """Assign each frame to a block.
+
+    Each block has both classes and whole source videos, so there may be fewer than `most` blocks.
+    """
     classes = truth.groupby("group")["label"].agg(["min", "max"]).sum(axis=1)  # 0 real, 1 both, 2 fake
     real, both, fake = (sorted(classes.index[classes == kind], key=digest) for kind in range(3))
     count = max(min(most, len(both) + min(len(real), len(fake))), 1)
@@ -18,13 +21,13 @@ def deal_blocks(truth: pd.DataFrame, most: int) -> pd.Series:
 
 
 def map_by_block(truth: pd.DataFrame, detections: pd.DataFrame, most: int) -> np.ndarray:
-    """mAP@0.5:0.95."""
+    """Return each block's mAP@0.5:0.95."""
     blocks = truth.groupby(deal_blocks(truth, most))
     return np.array([mean_average_precision(frames, detections).at_50_to_95 for _, frames in blocks])
 
 
 def compare_blocks(ours: np.ndarray, theirs: np.ndarray) -> dict[str, float]:
-    """Two-sided tests. Where nothing differs, p is 1."""
+    """Run two-sided tests on two detectors' per-block values. If nothing differs, p is 1."""
     return {
         "p_mann_whitney": stats.mannwhitneyu(ours, theirs).pvalue,
         "p_kruskal_wallis": kruskal_wallis([ours, theirs]),

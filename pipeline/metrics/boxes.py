@@ -28,7 +28,7 @@ class OperatingPoint(NamedTuple):
 
 
 def mean_average_precision(truth: pd.DataFrame, detections: pd.DataFrame) -> MeanAveragePrecision:
-    """COCO's: 101 recall levels, at most 100 boxes a frame, averaged over the classes that are present."""
+    """Compute COCO's mAP: 101 recall levels, at most 100 boxes a frame, mean over the classes present."""
     detections = detections[detections["position"].isin(truth.index)].set_index("position")
     if detections.empty:
         return MeanAveragePrecision(0.0, 0.0)
@@ -46,9 +46,9 @@ def mean_average_precision(truth: pd.DataFrame, detections: pd.DataFrame) -> Mea
 def operating_point(
     truth: pd.DataFrame, detections: pd.DataFrame, confidence: float | None = None
 ) -> OperatingPoint:
-    """Class means of precision and recall at IoU 0.5, and their F1, for boxes of at least `confidence`.
+    """Compute class-mean precision and recall at IoU 0.5, and their F1, for boxes of at least `confidence`.
 
-    Without a confidence it takes the one with the best F1. Do that on validation data only.
+    Without a confidence, the one with the best F1 is chosen. Do that on validation data only.
     """
     found = detections[detections["position"].isin(truth.index)].sort_values("score", ascending=False)
     wanted = truth.loc[found["position"]]

@@ -1,7 +1,7 @@
-"""Metrics of fake probabilities against labels (fake = 1), and their bootstrap. An undefined one is NaN.
+"""Metrics of fake probabilities against labels (fake = 1), and their bootstrap. Undefined ones are NaN.
 
-Every metric is a function of the two classes' counts by score. A bootstrap draw only weighs the groups'
-counts anew, so a thousand draws cost one matrix product.
+Every metric is a function of the two classes' counts by score. A bootstrap draw only reweights the groups'
+counts, so a thousand draws cost one matrix product.
 """
 
 from functools import lru_cache
@@ -15,7 +15,7 @@ from scipy.special import ndtri, stdtrit
 from .ranking import auc_of_counts
 from .verdict import THRESHOLD
 
-BINS = 1024  # quantiles of the scores, for the draws alone; ties within one move an AUC by under 0.0005
+BINS = 1024  # score quantiles, for the bootstrap only; ties within a bin move an AUC by under 0.0005
 DRAWS_AT_ONCE = 100
 HANDFUL = 10
 
@@ -25,7 +25,7 @@ class Estimate(NamedTuple):
     draws: np.ndarray  # of the bootstrap; empty where there is none
 
     def interval(self, lowest: float = 0, highest: float = 1) -> tuple[float, float] | None:
-        """The 95% percentile interval of the draws in which the metric is defined, within its range."""
+        """Return the 95% percentile interval of the draws that are not NaN, clipped to the given range."""
         if not len(draws := self.draws[~np.isnan(self.draws)]):
             return None
         low, high = np.quantile(draws, [0.025, 0.975]).clip(lowest, highest)
@@ -35,10 +35,11 @@ class Estimate(NamedTuple):
 def estimate(
     labels: ArrayLike, scores: ArrayLike, groups: ArrayLike, group_count: int, draws: int = 1000
 ) -> dict[str, Estimate]:
-    """Every metric, with draws of whole `groups`, which are numbers below `group_count`.
+    """Compute every metric, with a bootstrap that resamples whole `groups` (numbers below `group_count`).
 
-    Frames of one source are far from independent, so drawing frames would make an interval much too narrow.
-    Calls with the same `group_count` make the same draws, which pairs their results. One group gives none.
+    Frames of one source are correlated, so resampling frames would make an interval much too narrow. Calls
+    with the same `group_count` make the same draws, so their results are paired. With only one group there
+    are no draws.
     """
     labels, scores, groups = np.asarray(labels, int), np.asarray(scores, float), np.asarray(groups, int)
     edges = np.union1d(scores, THRESHOLD)
@@ -56,9 +57,10 @@ def estimate(
 
 
 def _widening(groups: int, draws: int) -> np.ndarray:
-    """Few groups understate their own spread. This is Student's correction: 1.03 for 70, and 1.9 for 4.
+    """Return the factor that widens each draw, since few groups understate their own spread.
 
-    The draws of a handful may all fall to one side by chance, so every other one is then mirrored.
+    This is Student's correction: 1.03 for 70 groups, and 1.9 for 4. Below HANDFUL groups the draws may all
+    fall to one side by chance, so every other one is mirrored.
     """
     factor = stdtrit(groups - 1, 0.975) / ndtri(0.975) * np.sqrt(groups / (groups - 1))
     return factor * np.resize([1, -1] if groups < HANDFUL else [1], draws)
@@ -67,14 +69,14 @@ def _widening(groups: int, draws: int) -> np.ndarray:
 def _tally(
     labels: np.ndarray, scores: np.ndarray, edges: np.ndarray, groups: np.ndarray, count: int
 ) -> csr_array:
-    """A row per group: its real scores up to each edge, then its fake ones."""
+    """Return a row per group: a histogram of its real scores over `edges`, then one of its fake scores."""
     columns = labels * len(edges) + np.searchsorted(edges, scores)
     return csr_array((np.ones(len(labels)), (groups, columns)), shape=(count, 2 * len(edges)))
 
 
 @lru_cache(maxsize=8)
 def _weights(groups: int, draws: int) -> np.ndarray:
-    """How often each draw takes each group."""
+    """Return how often each bootstrap draw picks each group, as draws × groups."""
     random = np.random.default_rng(0)
     times = (np.bincount(random.integers(groups, size=groups), minlength=groups) for _ in range(draws))
     return np.fromiter(times, (np.uint8, groups), draws)
@@ -98,7 +100,7 @@ def _metrics(counts: np.ndarray, edges: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _equal_error_rate(real: np.ndarray, fake: np.ndarray) -> np.ndarray:
-    """Where the ROC curve, drawn in straight lines, has as many misses as false alarms. Rows sum to one."""
+    """Return the EER of the linearly interpolated ROC curve. Each row of the inputs sums to one."""
     misses = fake.cumsum(1)
     excess = misses + real.cumsum(1) - 1
     crossing = np.arange(len(real)), (excess >= 0).argmax(1)

@@ -1,13 +1,13 @@
-"""AUC, apart from the other metrics because a run is keyed on all the code that training imports."""
+"""AUC. It has its own module because a run's key covers all the code that training imports."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 
 def auc(labels: ArrayLike, scores: ArrayLike) -> float:
-    """The chance that a fake (label 1) outscores a real, ties counting half.
+    """Return the probability that a fake (label 1) outscores a real, with ties counting half.
 
-    NaN without both classes, or if a score is NaN.
+    The result is NaN without both classes, or if a score is NaN.
     """
     fake = np.asarray(labels, bool)
     values, rank = np.unique(np.asarray(scores, float), return_inverse=True)
@@ -16,6 +16,6 @@ def auc(labels: ArrayLike, scores: ArrayLike) -> float:
 
 
 def auc_of_counts(real: np.ndarray, fake: np.ndarray) -> np.ndarray:
-    """From each class's counts by rising score, along the last axis."""
+    """Compute AUC from each class's counts, ordered by rising score along the last axis."""
     with np.errstate(invalid="ignore"):
         return (fake * (real.cumsum(-1) - real / 2)).sum(-1) / (real.sum(-1) * fake.sum(-1))

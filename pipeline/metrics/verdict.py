@@ -1,4 +1,4 @@
-"""From faces' scores to a video's, the same in the tables and in `fakeline predict`."""
+"""Turning face scores into a video's verdict, for both the tables and `fakeline predict`."""
 
 import pandas as pd
 
@@ -6,7 +6,7 @@ THRESHOLD = 0.5  # scores above it count as fake
 
 
 def face_of(rows: pd.DataFrame) -> pd.Series:
-    """Tells a video's faces apart. The subject's tracks are one face, which sorts first."""
+    """Return a face id for each row. All the subject's tracks share the id -1, which sorts first."""
     return rows["track"].mask(rows["subject"], -1)
 
 

@@ -26,7 +26,7 @@ def check_variants(settings: Settings) -> None:
 
 
 def check_section_names(settings: Settings, used_models: Collection[str]) -> None:
-    """A section under a mistyped name would otherwise be ignored."""
+    """Reject sections with unknown names, which would otherwise be silently ignored."""
     datasets = [*dict.fromkeys([*map(str.lower, settings.datasets), *BUILT_IN])]
     others = [*models.names(), *plugin_names(), *settings.compare, *used_models]
     _check_names("frames", settings.frames, datasets)

@@ -1,4 +1,4 @@
-"""What the declarations of tables are told about the workspace."""
+"""Builds the description of the workspace that table declarations receive."""
 
 from collections import Counter
 
@@ -8,7 +8,7 @@ from ..engine.runs.specs import is_score_file
 from ..protocols.tables import TableContext
 from .workspace import Workspace
 
-MOST_METHODS = 4  # of forgery in a table, which is as many as the papers show
+MOST_METHODS = 4  # forgery methods in a table, which is as many as the papers show
 
 
 def table_context(workspace: Workspace) -> TableContext:
@@ -26,7 +26,7 @@ def table_context(workspace: Workspace) -> TableContext:
 
 
 def _commonest_methods(workspace: Workspace) -> dict[str, str]:
-    """Fakes whose methods have no names count as one method."""
+    """Return the commonest forgery methods by title, or the single method "Fake" if none has a name."""
     counts = sum((workspace.sources[name].forgery_methods() for name in workspace.train_on), Counter[str]())
     commonest = sorted(counts, key=lambda method: (-counts[method], method))[:MOST_METHODS]
     return {method: method for method in sorted(commonest)} or {"Fake": ""}

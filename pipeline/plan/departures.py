@@ -1,4 +1,4 @@
-"""The settings that take a result away from its profile's recipe."""
+"""Finding the settings that differ from the profile's recipe."""
 
 from fakeline import models
 
@@ -16,7 +16,7 @@ from .settings import Settings
 
 DEFAULTS = Settings()
 RECIPE_DEFAULTS = {key: field.default for key, field in Recipe.model_fields.items()}
-# The frames or the metric by which a cell depends on each setting of `evaluate`.
+# For each setting of `evaluate`, the `frames` or `metric` of the cells that depend on it.
 EVALUATE_USERS = {
     "draws": "draws",
     "draw_frames": "draws",
@@ -26,7 +26,7 @@ EVALUATE_USERS = {
 
 
 def departures(planner: RunPlanner, specs: list[CellSpec]) -> list[str]:
-    """Those that bear on these cells."""
+    """List the changed settings and replaced built-ins that affect these cells."""
     settings, profile = planner.workspace.settings, PROFILES[planner.workspace.profile]
     face_detector = planner.workspace.face_detector
     datasets = {name for spec in specs for name in planner.sampler.tested_datasets(spec)}

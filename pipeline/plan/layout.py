@@ -18,7 +18,7 @@ class Cell(PlanModel):
     percent: bool = False
     probe: str = ""
     needs: list[str] = []  # datasets that are not set
-    repeats: list[list[ScoreRef]] = []  # over seeds or draws; each is the mean of its sources
+    repeats: list[list[ScoreRef]] = []  # one list per seed or draw, whose sources are averaged
     against: list[ScoreRef] = []
     domain: str = ""  # in-domain or cross-dataset, where the row and column leave it open
     printed: tuple[str, str, str, str] | None = None  # method, train, test and metric in reported.csv
@@ -37,7 +37,7 @@ class Row(PlanModel):
 class ItemLayout(PlanModel):
     title: str
     paper: str
-    changed: list[str]  # settings that take it away from its profile
+    changed: list[str]  # the settings that differ from the profile and affect this item
 
     @property
     def cells(self) -> list[Cell]:
@@ -46,7 +46,7 @@ class ItemLayout(PlanModel):
 
 class TableLayout(ItemLayout):
     number: int
-    corner: str  # what the rows are
+    corner: str  # the heading of the row labels
     columns: list[str]
     printed: list[tuple[str, str] | None]  # each column's test and metric in reported.csv
     rows: list[Row]
@@ -72,8 +72,8 @@ class ReportLayout(PlanModel):
     profile: str
     synthetic: bool
     train_on: list[str]  # empty if each protocol trains on its own datasets
-    datasets: list[str]  # that are cropped
-    titles: dict[str, str]  # of datasets, also of those that a cell lacks
+    datasets: list[str]  # the datasets that are cropped
+    titles: dict[str, str]  # dataset titles, including those of datasets that are needed but not set
     full_sizes: dict[str, dict[str, int]]  # videos in the whole download, by dataset and split
     protocol_titles: dict[str, str]
     variants: dict[str, dict[str, Any]]  # each one's kind, amount and unit

@@ -27,7 +27,7 @@ class Networks:
     workspace: Workspace
 
     def published(self, model: str) -> dict[str, Any]:
-        """The options under this profile, before params.yaml changes any."""
+        """Return the network's options under this profile, without params.yaml's changes."""
         method, miniature = find_method(model), PROFILES[self.workspace.profile].miniature
         pretrained = method.takes_pretrained and not (miniature or method.finds_boxes)
         return dict(method.miniature if miniature else {}) | switches(model) | {"pretrained": pretrained}
@@ -50,19 +50,19 @@ class Networks:
         return self.workspace.path(written) if isinstance(written, str) else bool(written)
 
     def builder(self, run: RunSpec) -> Callable[[], Any]:
-        """Builds the untrained network, with the pretrained weights that its key names. It pickles."""
+        """Return a picklable function that builds the run's untrained network, with any pretrained weights."""
         folder = self.pretrained(run.model) if isinstance(run.pretrained, str) else None
         return partial(_build, run, folder, self.workspace.store)
 
     def name_weights(self, model: str) -> bool | str:
-        """Weights in a folder are named by their content."""
+        """Return the `pretrained` flag, or a content hash if the setting names a folder of weights."""
         folder = self.pretrained(model)
         if not isinstance(folder, Path):
             return folder
         return _hash_weights(model, folder, self.workspace.store)
 
     def code(self, model: str) -> str:
-        """Names the code that trains it, such as "train 1, fmsi 2, builder fmsi.network:FMSI"."""
+        """Identify the code that trains a model, such as "train 1, fmsi 2, builder fmsi.network:FMSI"."""
         keys = {"train": step_key("train")} | network_keys(code_entry(model))
         keys["builder"] = plugin_entry(model) or models.builder(model)
         return ", ".join(f"{name} {key}" for name, key in keys.items())
@@ -93,12 +93,15 @@ class Networks:
                 passed[key] = True
 
     def _is_tested(self, model: str) -> bool:
-        """Whether it is a paper's detector with only such options as its tables vary."""
+        """Return whether this is a paper's own detector, changed only in options that its tables vary."""
         plain = self.changes(model).keys() <= {"pretrained", *switches(model)}
         return model in PAPERS and plain and not plugin_entry(model)
 
     def _inherited(self, model: str) -> dict[str, Any]:
-        """Box detectors all read frames of one size, and a paper's baseline may share more of its options."""
+        """Return the options that a baseline inherits from the box detector paper's settings.
+
+        All box detectors share `input_size`, and the paper may name more for each of its baselines.
+        """
         paper = PAPERS[BOX_DETECTORS]
         shared = {"input_size", *paper.baselines.get(model, ())} if find_method(model).finds_boxes else set()
         given = getattr(self.workspace.settings, paper.section).given()
@@ -123,7 +126,7 @@ def _build(run: RunSpec, folder: Any, store: Path) -> Any:
 
 
 def switches(model: str) -> dict[str, Any]:
-    """The options that tables vary, at their published values."""
+    """Return the options that the paper's tables vary, at their published values."""
     return PAPERS[model].options().given() if model in PAPERS else {}
 
 

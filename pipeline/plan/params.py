@@ -15,7 +15,7 @@ from ..protocols.papers import PAPERS
 from .settings import Sampling, Settings, Variant
 from .training_settings import Training
 
-# The sections whose keys users choose, and what stands under each key.
+# The sections whose keys users choose, and the model of each key's value.
 NAMED_SECTIONS: dict[str, type[BaseModel]] = {"variants": Variant, "frames": Sampling, "train": Training}
 
 
@@ -35,7 +35,7 @@ def load_settings(path: Path) -> Settings:
 
 
 def _switches_for_numbers(written: Any, read: Any, key: str = "") -> Iterator[str]:
-    """pydantic takes true for 1."""
+    """Yield the keys that have a boolean where a number is expected, since pydantic reads true as 1."""
     if isinstance(written, bool) and not isinstance(read, bool):
         yield key.lstrip(".")
     elif isinstance(written, dict):
@@ -47,13 +47,13 @@ def _switches_for_numbers(written: Any, read: Any, key: str = "") -> Iterator[st
 
 
 def _tidy(value: Any, parent: str = "") -> Any:
-    """Keys in lower case, and empty values left out so that they take their defaults."""
+    """Lower-case the keys, and drop empty values so that they take their defaults."""
     if not isinstance(value, dict):
         return value
     keys = [str(key).lower() for key in value]
     if twice := {key for key in keys if keys.count(key) > 1}:
         raise ValueError(f"{min(twice)} is set twice, in different letter case")
-    if parent == "datasets":  # each is listed even without a path, and DVC's stages take its name as written
+    if parent == "datasets":  # keep datasets without a path, and the letter case that DVC's stages use
         return {str(name): _tidy(item) or {} for name, item in value.items()}
     items = zip(keys, value.values(), strict=True)
     return {key: _tidy(item, key) for key, item in items if item not in (None, "")}
@@ -61,7 +61,7 @@ def _tidy(value: Any, parent: str = "") -> Any:
 
 def _explain(problem: ErrorDetails) -> str:
     key = ".".join(map(str, problem["loc"]))
-    # Where users name sections, a mistyped setting looks like a section that is not one.
+    # Where users can name subsections, pydantic reports a mistyped setting as a malformed subsection.
     mistyped = problem["type"] == "model_type" and problem["loc"][:-1] in (("frames",), ("train",))
     if problem["type"] == "extra_forbidden" or (mistyped and not _has_section(str(problem["loc"][-1]))):
         return f"{key} is not a setting. {suggest(str(problem['loc'][-1]), _keys_beside(problem['loc']))}"

@@ -21,17 +21,17 @@ def model_of(spec: CellSpec) -> str:
 
 
 def method_of(spec: CellSpec) -> Method | None:
-    """None for a file of scores."""
+    """Return the cell's method, or None for a file of scores."""
     return None if is_score_file(model_of(spec)) else find_method(model_of(spec))
 
 
 def protocol_settings(workspace: Workspace, protocol: str) -> dict[str, Any]:
-    """What `train` sets for every run under this protocol."""
+    """Return what `train` sets for every run under this protocol."""
     return workspace.settings.train.common() | workspace.settings.train.named(protocol)
 
 
 def method_settings(workspace: Workspace, spec: CellSpec) -> dict[str, Any]:
-    """What `train.METHOD` sets. A section with a paper's name is for its protocol."""
+    """Return what `train.METHOD` sets. A section with a paper's name configures the protocol instead."""
     model = model_of(spec)
     return {} if model in PAPERS or model == spec["protocol"] else workspace.settings.train.named(model)
 
@@ -42,9 +42,9 @@ def has_own_recipe(workspace: Workspace, spec: CellSpec) -> bool:
 
 
 def recipe_of(workspace: Workspace, spec: CellSpec, pretrained: bool) -> Recipe:
-    """The method's values replace the protocol's, and params.yaml's replace both.
+    """Build a run's recipe: the method's values override the protocol's, and params.yaml's override both.
 
-    `train.PROTOCOL` leaves alone what another method sets for itself.
+    `train.PROTOCOL` does not override values that a method other than the protocol's own sets for itself.
     """
     name, model, profile = spec["protocol"], model_of(spec), workspace.profile
     protocol, method = find_protocol(name), method_of(spec)
@@ -72,7 +72,10 @@ def recipe_of(workspace: Workspace, spec: CellSpec, pretrained: bool) -> Recipe:
 
 
 def frames_of(workspace: Workspace, spec: CellSpec, split: str) -> Frames:
-    """A method may change only its training frames, since all rows must be tested on the same ones."""
+    """Return how many frames to draw for a split.
+
+    A method may change only its training frames, since all rows must be tested on the same ones.
+    """
     name, own = spec["protocol"], own_frames(workspace, spec)
     if "test_frames" in own:
         raise InputError(

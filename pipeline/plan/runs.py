@@ -1,4 +1,4 @@
-"""The runs that cells ask for. Cells that ask for the same run get the same one."""
+"""Planning the runs that table cells need. Cells that need the same run share it."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,14 +21,15 @@ from .workspace import Workspace
 class RunPlanner:
     workspace: Workspace
     networks: Networks
-    evaluations: dict[str, EvaluationSpec] = field(default_factory=dict)  # all that was asked for, by run
+    # Everything requested so far, by run name.
+    evaluations: dict[str, EvaluationSpec] = field(default_factory=dict)
 
     @cached_property
     def sampler(self) -> Sampler:
         return Sampler(self.workspace)
 
     def runs(self, spec: CellSpec) -> list[EvaluationSpec]:
-        """One for each seed that the cell averages over."""
+        """Return one evaluation for each seed that the cell averages over."""
         settings = self.workspace.settings
         count = (settings.seeds or PROFILES[self.workspace.profile].seeds) if spec.get("every_seed") else 1
         return [self._run(spec, settings.seed + n) for n in range(count)]
@@ -40,7 +41,7 @@ class RunPlanner:
         return self.evaluations[name]
 
     def _name(self, spec: CellSpec, seed: int) -> str:
-        """Such as fmsi-mask_ratio=0.15-lq-Face2Face-seed0."""
+        """Build a run's name, such as fmsi-mask_ratio=0.15-lq-Face2Face-seed0."""
         model, protocol = model_of(spec), spec["protocol"]
         if is_score_file(model):
             return named(slug(model), "as", protocol)

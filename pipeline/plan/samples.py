@@ -19,7 +19,7 @@ from .workspace import Workspace
 
 
 def slug(text: str) -> str:
-    """Users' text as part of a file's name. Texts that differ stay apart."""
+    """Make text safe for a file name. A hash is appended if it changes, so different texts stay distinct."""
     plain = re.sub(r"[^A-Za-z0-9_.]+", "_", text)[-40:].lstrip(".")
     return plain if plain == text else f"{plain}_{digest(text)[:6]}"
 
@@ -33,7 +33,7 @@ class Sampler:
     workspace: Workspace
 
     def training(self, spec: CellSpec, split: str, seed: int) -> SampleSpec:
-        """For the split train or val. Both have only the run's own datasets, quality and forgery method."""
+        """Describe the train or val sample. Both have only the run's own datasets, quality and method."""
         protocol, variant, method = spec["protocol"], spec.get("train_variant", "hq"), method_of(spec)
         forgery = spec.get("train_method", "")
         rule: dict[str, Any] = {"split": split, "variant": variant, "seed": seed, "method": forgery}
@@ -46,7 +46,7 @@ class Sampler:
         return SampleSpec(name=name, rules=self._rules(spec, self.workspace.training_data(protocol), rule))
 
     def tests(self, spec: CellSpec) -> dict[str, TestSpec]:
-        """By name. There are several only where a cell is the mean of several draws."""
+        """Return the cell's test sets by name. There are several only if it averages over draws."""
         settings, protocol = self.workspace.settings, spec["protocol"]
         datasets, variant = self.tested_datasets(spec), spec.get("variant", "hq")
         data, frames = datasets[0] if len(datasets) == 1 else "pool", spec.get("frames", "protocol")
@@ -87,7 +87,7 @@ class Sampler:
         return self.workspace.training_data(spec["protocol"])
 
     def _rules(self, spec: CellSpec, datasets: list[str], rule: dict[str, Any]) -> dict[str, SamplingRule]:
-        """The datasets of a pool share the protocol's limits equally."""
+        """Return each dataset's sampling rule. Pooled datasets share the protocol's limits equally."""
         protocol, split = find_protocol(spec["protocol"]), rule["split"]
         frames, count = frames_of(self.workspace, spec, split), len(datasets)
         usual = {"every": frames.every or 1, "frames_per_video": frames.frames_per_video}

@@ -20,7 +20,7 @@ from .training_settings import Train
 
 
 def _names(value: Any) -> Any:
-    """A list of names, which may be written as `a, b`. The name of a CSV file stays as it is."""
+    """Parse a list of names, which may be written as `a, b`. A score file's name is kept as written."""
     if isinstance(value, str):
         value = [
             name
@@ -36,7 +36,7 @@ Names = Annotated[list[str], BeforeValidator(_names)]
 
 
 class DatasetEntry(Section):
-    """A path alone, or these two and the options of the layout's `read`."""
+    """One entry of `datasets`: a path, or a mapping with `path`, `layout` and options for `read`."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -50,7 +50,7 @@ class DatasetEntry(Section):
 
 
 class Splits(Section):
-    """Under a dataset's name stands a folder with its split files, for a layout that reads such."""
+    """The section `splits`. A key with a dataset's name gives the folder of that dataset's split files."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, str] = Field(init=False)
@@ -79,7 +79,7 @@ class Sampling(Section):
 
 
 class Frames(Sampling):
-    """For every dataset, and a section for any one, under its name."""
+    """The section `frames`: values for all datasets, and subsections named after single datasets."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Sampling] = Field(init=False)
@@ -175,5 +175,5 @@ class Settings(Section):
         return {name: entry.path for name, entry in self.datasets.items() if entry.path}
 
     def listed_as(self, dataset: str) -> str:
-        """The dataset's name in the letter case that params.yaml has, since DVC's stages take that."""
+        """Return a dataset's name in the letter case of params.yaml, which DVC's stages use."""
         return next((name for name in self.datasets if name.lower() == dataset.lower()), dataset)

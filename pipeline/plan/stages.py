@@ -1,4 +1,4 @@
-"""One plan per stage: all that decides its outputs, and nothing else. None means nothing to do."""
+"""Builds one plan per stage, with exactly what determines its outputs. None means nothing to do."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ STEPS_OF = {
 
 
 def plan_stages(workspace: Workspace) -> dict[str, Plan | None]:
-    """Plans by the stage's name: "catalog", "align/ffpp", "train/famdnet"."""
+    """Return the plans by stage name, such as "catalog", "align/ffpp" or "train/famdnet"."""
     settings, networks = workspace.settings, Networks(workspace)
     check_variants(settings)
     tables = TablePlanner(RunPlanner(workspace, networks))
@@ -39,7 +39,7 @@ def plan_stages(workspace: Workspace) -> dict[str, Plan | None]:
     planned_runs = [evaluation.run for evaluation in tables.planner.evaluations.values()]
     check_section_names(settings, {run.model for run in planned_runs})
     networks.check(planned_runs)
-    # First seeds come first, and among them the plainest runs, so that tables fill early.
+    # Sort by seed, then the runs with the fewest changes first, so that tables fill early.
     evaluations = sorted(
         tables.planner.evaluations.values(), key=lambda e: (e.run.seed, len(e.run.name), e.run.name)
     )
@@ -67,7 +67,11 @@ def plan_stages(workspace: Workspace) -> dict[str, Plan | None]:
 
 
 def _code(name: str, plan: Plan, evaluations: list[EvaluationSpec]) -> Plan:
-    """Any edit of what a stage loads reruns it. Whether it then finds its work stored is up to the keys."""
+    """Return the plan's fields that identify the stage's code.
+
+    Any edit to code that a stage loads reruns the stage. The step keys then decide whether stored work is
+    reused.
+    """
     stage, _, item = name.partition("/")
     own = [each for each in evaluations if each.run.stage == item and stage in ("train", "evaluate")]
     entries = {

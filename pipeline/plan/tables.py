@@ -26,7 +26,8 @@ class TablePlanner:
     tables: dict[str, layout.TableLayout] = field(default_factory=dict)
     figures: dict[str, layout.FigureLayout] = field(default_factory=dict)
     headline: dict[str, str] = field(default_factory=dict)
-    plain_runs: list[CellSpec] = field(default_factory=list)  # asked for with no options of their own
+    # Cells that use a paper's detector with no options of their own.
+    plain_runs: list[CellSpec] = field(default_factory=list)
 
     @cached_property
     def context(self) -> TableContext:
@@ -80,7 +81,7 @@ class TablePlanner:
             paper=figure.paper,
             drawing=figure.drawing,
             changed=departures(
-                self.planner, [*figure.runs.values(), *(a for _, a in figure.samples.values())]
+                self.planner, [*figure.runs.values(), *(spec for _, spec in figure.samples.values())]
             ),
             runs=runs,
             samples={} if needs else samples,
@@ -131,7 +132,7 @@ class TablePlanner:
         return repeats
 
     def _add_headline(self, spec: CellSpec) -> None:
-        """The run that params.yaml describes is always trained, and tested on the data that it knows."""
+        """Add the protocol's run with params.yaml's options, always trained and tested on its own datasets."""
         if spec["protocol"] not in self.headline:
             variant, method = spec.get("train_variant", "hq"), spec.get("train_method", "")
             trained = CellSpec(protocol=spec["protocol"], train_variant=variant, train_method=method)
@@ -149,7 +150,7 @@ class TablePlanner:
         return [name for name in dict.fromkeys(datasets) if name not in self.context.datasets]
 
     def _label(self, label: str, spec: CellSpec) -> str:
-        """A row says how params.yaml has changed its network."""
+        """Return a row's label, with the network options that params.yaml changes."""
         if is_score_file(label):
             twins = [name for name in self.context.compare if Path(name).name == Path(label).name]
             return label if len(twins) > 1 else Path(label).name

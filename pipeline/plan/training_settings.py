@@ -26,7 +26,7 @@ Training: type[Section] = create_model("Training", __base__=Frames, **_OPTIONAL_
 
 
 class Train(Section):
-    """Four settings for every run, and a section for any protocol or method, under its name."""
+    """The section `train`: four settings for all runs, and subsections named after protocols or methods."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Training] = Field(init=False)  # type: ignore[valid-type]

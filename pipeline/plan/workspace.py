@@ -1,4 +1,7 @@
-"""Where things are. Paths stay out of the plans, so that moving a dataset or the workspace redoes nothing."""
+"""The workspace's paths and datasets.
+
+Paths stay out of the plans, so that moving a dataset or the workspace reruns nothing.
+"""
 
 import os
 from dataclasses import dataclass, field
@@ -69,7 +72,7 @@ class Workspace:
 
     @cached_property
     def roots(self) -> dict[str, Path]:
-        """Each dataset that is present. With no path set they are synthetic, and `catalog` writes them."""
+        """The root of each dataset in use. If no path is set they are synthetic, written by `catalog`."""
         if not self.synthetic:
             names = sorted(self.settings.roots, key=_built_in_first)
             return {name: self.path(self.settings.roots[name]) for name in names}
@@ -84,7 +87,7 @@ class Workspace:
         return {name: self._source(name) for name in self.roots}
 
     def title(self, dataset: str) -> str:
-        """Also of a dataset that is not set."""
+        """Return a dataset's title, even if the dataset is not set."""
         if dataset in self.roots:
             return self.sources[dataset].title
         return find_dataset(dataset.lower()).title if dataset.lower() in BUILT_IN else dataset
@@ -119,7 +122,7 @@ class Workspace:
         return DetectorChoice(name, file, self.settings.hardware.device, known.get(faces.weights, ""))
 
     def faults(self, work: str) -> str:
-        """Changes whenever a stage leaves files to try again, so that DVC runs it once more."""
+        """Return a token that changes whenever a stage leaves files to retry, so that DVC reruns the stage."""
         token = self.store / "retry" / work
         return token.read_text() if token.exists() else ""
 
@@ -153,5 +156,5 @@ def _has_demo(name: str) -> bool:
 
 
 def _built_in_first(name: str) -> int:
-    """The order of datasets in tables. Those that are not built in follow, as params.yaml lists them."""
+    """Sort key for datasets in tables: the built-in ones first, then the others in params.yaml's order."""
     return BUILT_IN.index(name.lower()) if name.lower() in BUILT_IN else len(BUILT_IN)

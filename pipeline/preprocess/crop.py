@@ -1,4 +1,4 @@
-"""One video, in one pass: decode, detect, track, warp."""
+"""Cropping one video in a single pass: decode, detect, track and warp."""
 
 import os
 from collections import Counter, defaultdict
@@ -41,12 +41,12 @@ class CropSettings:
 
     @classmethod
     def from_plan(cls, crops: Mapping[str, Any], detector: DetectorChoice) -> Self:
-        """From the `crops` of a plan or a weights file. Every face is kept, so no label affects cropping."""
+        """Build from the `crops` of a plan or weights file. All faces are kept, so labels have no effect."""
         selection = Selection(crops["stride"], crops["budget"])
         return cls(selection, detector, crops["decoder"], crops["margin"], True, crops["scenes"])
 
     def scene_frames(self, count: int) -> list[int]:
-        """Those of a video's `count` frames that are also kept whole."""
+        """Return the numbers of the frames that are also stored whole, in a video of `count` frames."""
         chosen = self.selection.frames(count)
         return [chosen[i] for i in Selection(budget=self.scenes).frames(len(chosen))]
 
@@ -59,11 +59,11 @@ class CropJob:
     settings: CropSettings
     crf: int | None = None  # compress the whole video first, and find the faces in the result
     expected_bytes: int = 0
-    sha256: str = ""  # of the file, as `key` has it
+    sha256: str = ""  # the file's hash when `key` was computed
 
     @classmethod
     def of_file(cls, key: str, path: Path, settings: CropSettings, sha256: str = "") -> Self:
-        """For a video or image that is in no catalog."""
+        """Make a job for a video or image that is in no catalog."""
         size = path.stat().st_size if os.access(path, os.R_OK) else 0
         return cls(key, size + 1, Source(path, kind_of(path.name)), settings, sha256=sha256)
 

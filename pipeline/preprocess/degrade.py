@@ -1,4 +1,4 @@
-"""One video's stored images, degraded."""
+"""The job that degrades one video's stored images."""
 
 from dataclasses import dataclass
 from functools import lru_cache

@@ -67,7 +67,8 @@ def extract(
     earlier = out / "videos.parquet"
     if kind_of_table(earlier) and (gone := set(read_table(earlier, "videos")["path"]).difference(shown)):
         say(
-            f"No longer in the index, as {source} lacks them: {first_few(gone)}. Their crops stay in the shards."
+            f"No longer in the index, as {source} lacks them: {first_few(gone)}. "
+            "Their crops stay in the shards."
         )
     dataset.write(out)
     return dataset
@@ -77,7 +78,8 @@ def _refuse_to_overwrite(out: Path) -> None:
     if (out / "dataset.json").exists():
         raise InputError(f"{out} has a dataset.json, so `extract` did not write it. Choose another folder.")
     for kind in ("index", "videos"):
-        ours = (kind, None) if CropStore(out / SHARDS).spools.exists() else (kind,)  # None is damage
+        # None means a damaged table.
+        ours = (kind, None) if CropStore(out / SHARDS).spools.exists() else (kind,)
         if (file := out / f"{kind}.parquet").exists() and kind_of_table(file) not in ours:
             raise InputError(f"{file} is not Fakeline's, and would be overwritten. Choose another folder.")
 
@@ -85,7 +87,7 @@ def _refuse_to_overwrite(out: Path) -> None:
 def _with_estimates(
     jobs: list[CropJob], hashes: list[str], settings: CropSettings, out: Path, pool: Pool
 ) -> list[CropJob]:
-    """Frames are counted only if the files' sizes leave any doubt that their crops fit."""
+    """Add each job's expected size, unless the files are so small that their crops surely fit on the disk."""
     most = sum(job.work / SMALLEST_FRAME / settings.selection.stride + 1 for job in jobs)
     if may_fit(out, estimate_bytes(most, settings.scenes * len(jobs))):
         return jobs
@@ -106,7 +108,7 @@ def _find_videos(source: Path, out: Path) -> tuple[Path, list[str]]:
 
 
 def videos_under(source: Path) -> list[str]:
-    """A folder tree's videos and images, sorted. Other files are named as passed over."""
+    """List a folder tree's videos and images, sorted, and report the other files as skipped."""
     files = set(walk(source))
     names = sorted(name for name in files if Path(name).suffix.lower() in VIDEO_SUFFIXES | IMAGE_SUFFIXES)
     if others := files.difference(names):

@@ -1,4 +1,4 @@
-"""Proposing each video's frames from its packets, without decoding any."""
+"""Choosing each video's frame numbers from its container's packet count, without decoding."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -22,7 +22,7 @@ def sources_of(videos: pd.DataFrame, root: Path) -> list[Source]:
 def propose_frames(
     videos: pd.DataFrame, root: Path, selection: Selection, store: Path, pool: Pool
 ) -> pd.DataFrame:
-    """Add `packets`, the frames that each video seems to have, and `proposed`, those to be taken."""
+    """Add the columns `packets`, each video's apparent frame count, and `proposed`, the frames to take."""
     packets = count_frames(videos["hash"].tolist(), sources_of(videos, root), store, pool)
     return videos.assign(packets=packets, proposed=[selection.frames(count) for count in packets])
 
@@ -32,7 +32,7 @@ def known_counts(store: Path) -> Memo:
 
 
 def count_frames(hashes: Sequence[str], sources: Sequence[Source], store: Path, pool: Pool) -> list[int]:
-    """The frames that each source seems to have, or 0. They are remembered in `store` by content."""
+    """Return each source's frame count without decoding, or 0 if unknown. Counts are cached by content."""
     counts = known_counts(store)
     pairs = zip(hashes, sources, strict=True)
     new = list({content: source for content, source in pairs if content and content not in counts}.items())

@@ -1,4 +1,4 @@
-"""Which files give a dataset in a given quality: its own where it has them, else better ones re-encoded."""
+"""Choosing the files for a quality: the dataset's own if it has them, else better ones to re-encode."""
 
 import pandas as pd
 
@@ -8,16 +8,16 @@ BEST_FIRST = ("", "raw", "c23")
 
 
 def high_quality(catalog: pd.DataFrame) -> pd.DataFrame:
-    """The videos as downloaded. For FaceForensics++ that means c23."""
+    """Return the videos as downloaded. For FaceForensics++ that means c23."""
     if (catalog["quality"] == "").all():
         return catalog.assign(crf=pd.Series(pd.NA, catalog.index, "Int32"))
     return compressed(catalog, HQ_CRF)
 
 
 def compressed(catalog: pd.DataFrame, crf: int) -> pd.DataFrame:
-    """A row per video that can be had at this CRF. Its `crf` is set where the file must be re-encoded.
+    """Return a row per video available at this CRF. `crf` is set where the file must be re-encoded.
 
-    All rows come from one quality. Filling gaps from another could tell real from fake by the encoder.
+    All rows come from one quality. Filling gaps from another could let the encoder reveal the label.
     """
     official = f"c{crf}"
     own, *better = (catalog[catalog["quality"] == quality] for quality in (official, *BEST_FIRST))

@@ -1,4 +1,4 @@
-"""What decides a video's crops. It keys the store, and travels with trained weights."""
+"""The settings that determine a video's crops. They key the store and are saved with trained weights."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
@@ -10,7 +10,7 @@ from .crop import CropSettings
 
 
 def crop_recipes(settings: CropSettings) -> list[dict[str, Any]]:
-    """The settings as JSON, under each name of the code. The face detector's weights are named by content."""
+    """Return the settings as JSON, once for each equivalent code key. Detector weights are given by hash."""
     recipe = {
         **asdict(settings.selection),
         "decoder": settings.decoder,
@@ -26,7 +26,7 @@ def crop_recipes(settings: CropSettings) -> list[dict[str, Any]]:
 def recipe_in_use(
     recipes: Sequence[Any], store_of: Callable[[Any], CropStore], keys_of: Callable[[Any], Iterable[str]]
 ) -> Any:
-    """Of several names for one recipe, the first, unless some of the videos are stored under another."""
+    """Of equivalent recipes, return the first, unless some of the videos are stored under another."""
     for recipe in recipes[1:]:
         if (held := store_of(recipe).statuses()) and not held.keys().isdisjoint(keys_of(recipe)):
             return recipe

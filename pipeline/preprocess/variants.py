@@ -25,7 +25,10 @@ from .proposal import sources_of
 from .recipe import crop_recipes, recipe_in_use
 
 # The catalog's columns that a shard folder's videos.parquet repeats.
-LISTED = "id path member label method group original split quality mask hash bytes crf".split()  # noqa: SIM905
+LISTED = [
+    "id", "path", "member", "label", "method", "group", "original",
+    "split", "quality", "mask", "hash", "bytes", "crf",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,14 @@ class VariantJobs:
         results, crops = self.crop_store.complete(self.jobs, f"{self.dataset} {self.variant}", pool)
         shards = ShardIndex.join(self._with_keys(self.videos[LISTED]), results, crops)
         self._note_failures(shards.videos, results["key"][results["status"] == "missing"], store, out)
-        for part in set(results["part"]) - {""}:  # also those without crops, which say what was excluded
+        for part in set(results["part"]) - {""}:  # also parts without crops, which record the excluded videos
             link(self.crop_store.folder / part, out / SHARDS / part)
         if self.excluded is not None:
             shards.videos = pd.concat([shards.videos, self.excluded]).sort_values("id")
         return shards
 
     def preview(self) -> pd.DataFrame:
-        """The videos, with each one's `key` and `folder` in the store, and whether it is still `todo`."""
+        """Return the videos with each one's `key`, its `folder` in the store, and whether it is `todo`."""
         videos, statuses = self._with_keys(self.videos), self.crop_store.statuses()
         videos = videos.assign(
             folder=str(self.crop_store.folder),
@@ -70,7 +73,10 @@ class VariantJobs:
         return videos.assign(variant=self.variant, key=keys)
 
     def _note_failures(self, videos: pd.DataFrame, gone: pd.Series, store: Path, out: Path) -> None:
-        """A video that is gone stops the stage, unless it gave no crops when it was there."""
+        """Record failed videos for a retry.
+
+        Raises InputError for a missing video, unless it failed before.
+        """
         failed = videos[videos["status"] == RETRYABLE_FAILURE]
         needed = failed[failed["key"].isin(gone) & ~failed["key"].isin(failed_before(store).values.keys())]
         if len(needed):
@@ -93,7 +99,8 @@ class VariantPlanner:
     def crop(
         self, variant: str, videos: pd.DataFrame, root: Path, settings: CropSettings, scene_splits: list[str]
     ) -> VariantJobs:
-        """`videos` are rows of the catalog, with `crf` (to re-encode at, if any) and `chosen` (frames).
+        """Plan the cropping of `videos`: catalog rows plus `crf` (to re-encode at) and `chosen` (frame
+        count).
 
         Whole frames are large, so they are kept only for the videos of `scene_splits`.
         """
@@ -118,7 +125,7 @@ class VariantPlanner:
         amount: float,
         seed: int,
     ) -> VariantJobs:
-        """`videos` are rows of the high-quality variant, and `parts` hold their crops by key."""
+        """Plan the degrading of `videos`, rows of the hq variant. `parts` maps their keys to their shards."""
         usable = videos[videos["status"] == "ok"]
 
         def jobs_of(recipe: object) -> Iterator[Job]:
@@ -147,5 +154,5 @@ class VariantPlanner:
 
 
 def failed_before(folder: Path) -> Memo:
-    """The keys of videos whose cropping failed, in a stage's output or in the store that adopts it."""
+    """Return the memo of failed videos' keys, in a stage's output or in the store that adopts it."""
     return Memo(folder / "failed.jsonl")

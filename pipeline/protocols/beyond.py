@@ -1,4 +1,4 @@
-"""What no paper gives: the detectors side by side, their robustness, and the data's shortcuts."""
+"""Tables that no paper has: detectors side by side, their robustness, and shortcuts in the data."""
 
 from itertools import combinations
 
@@ -16,7 +16,7 @@ def declare(context: TableContext) -> dict[str, TableOrFigure]:
     rows = [(paper.title, CellSpec(protocol=name, model=name)) for name, paper in PAPERS.items()] + [
         (name, CellSpec(protocol=BOX_DETECTORS if finds_boxes else CLASSIFIERS, model=name))
         for name, finds_boxes in context.compare.items()
-        if name not in (CLASSIFIERS, BOX_DETECTORS)  # which would be their own rows again
+        if name not in (CLASSIFIERS, BOX_DETECTORS)  # these already have rows
     ]
     shared = CellSpec(frames="shared", percent=True)
     degraded = next(

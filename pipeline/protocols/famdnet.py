@@ -57,7 +57,7 @@ ABLATIONS = [
         ("RGB+Freq+Fusion+SimAM", "both", True, True),
     )
 ]
-ABLATIONS[0][1]["options"]["n_filters"] = 4  # it has no filter, so that setting must not train it again
+ABLATIONS[0][1]["options"]["n_filters"] = 4  # this row has no filter, so `n_filters` must not retrain it
 BOTH_QUALITIES = [
     ("FAMDnet", CellSpec(every_seed=True)),
     ("FAMDnet", CellSpec(train_variant="lq", printed_method="")),
@@ -142,7 +142,7 @@ def declare(context: TableContext) -> dict[str, TableOrFigure]:
 
 
 def adjust_recipe(spec: CellSpec, model: str, profile: str) -> Values:
-    """The quick recipe's rate is for EfficientNets. A ViT stays at chance with it."""
+    """Use the paper's learning rate for other networks than EfficientNets: a ViT fails at the quick one."""
     if profile == "quick" and model != "famdnet" and "efficientnet" not in model:
         return {"learning_rate": RECIPE["learning_rate"]}
     return {}

@@ -150,9 +150,9 @@ def declare(context: TableContext) -> dict[str, TableOrFigure]:
 
 
 def adjust_recipe(spec: CellSpec, model: str, profile: str) -> Values:
-    """Figure 4 shows the features after epochs 1, 10, 50 and 60 of 60.
+    """Keep snapshots after epochs 1, 10, 50 and 60 of 60, whose features Figure 4 shows.
 
-    Its run always keeps those weights, so that choosing the figure later retrains nothing.
+    The run always keeps them, so that choosing the figure later retrains nothing.
     """
     if model == "fmsi" and spec.get("train_variant") == "lq" and not spec.get("train_method"):
         return {"snapshot_shares": (1 / 60, 10 / 60, 50 / 60, 1.0)}

@@ -14,7 +14,7 @@ PAPERS = {
 }
 EXTRA = "extra"  # the stage that trains and scores everything that is not in a paper
 DETECTOR_STAGES = (*PAPERS, EXTRA)
-PAPER_DATASETS = ("ffpp", "celebdf", "dfdc", "wilddeepfake")  # that the papers train or test on
+PAPER_DATASETS = ("ffpp", "celebdf", "dfdc", "wilddeepfake")  # the datasets that the papers train or test on
 CLASSIFIERS, BOX_DETECTORS = "famdnet", "yolov9_arc"  # the protocols for rows that have none of their own
 
 

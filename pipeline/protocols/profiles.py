@@ -22,8 +22,8 @@ SCENES = 10  # whole frames kept per video. No protocol takes more
 
 # Runs under `quick` see a fiftieth to a third of the papers' images. `make learning` shows that they learn.
 SHORT_COSINE = {"schedule": "cosine", "rate_factor": 0.0, "warmup_share": 0.05}
-# Miniatures start from random weights and get a few hundred steps. That is too few for the papers' rates,
-# and for augmentation that hides the detail which they have to find.
+# Miniatures start from random weights and get a few hundred steps. That is too few for the papers' learning
+# rates, and for augmentation that hides the detail which the networks must find.
 MINIATURE_RECIPE = SHORT_COSINE | {
     "epochs": 3,
     "batch_size": 16,

@@ -15,17 +15,17 @@ Values = Mapping[str, Any]
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol:
-    """docs/extending.md describes each field."""
+    """The data, frames and recipe to train with. docs/extending.md describes each field."""
 
     title: str
     datasets: Sequence[str]  # to train on, unless `train_on` names others
     recipe: Values  # under the paper profile
     reduced_recipes: Mapping[str, Values] = field(default_factory=dict)  # changes, by profile
-    view: str = "224"  # the stored images that its networks read, unless they ask for others
-    frames: Values = field(default_factory=dict)  # how many are drawn
+    view: str = "224"  # which stored images the networks read, unless a method asks for others
+    frames: Values = field(default_factory=dict)  # how many frames are drawn
     reduced_frames: Mapping[str, Values] = field(default_factory=dict)  # changes, by profile
-    sampling: Mapping[str, Values] = field(default_factory=dict)  # further fields of the rule, by split
-    pooled: bool = False  # train on whichever of the datasets are set, and do not need them all
+    sampling: Mapping[str, Values] = field(default_factory=dict)  # further fields of SamplingRule, by split
+    pooled: bool = False  # train on whichever of the datasets are set, without needing them all
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "view", str(self.view))
@@ -53,11 +53,11 @@ class Protocol:
 class Paper(Protocol):
     """A paper's protocol, which comes with a detector of the same name, and with tables and figures."""
 
-    section: str  # of params.yaml, with the detector's options
-    # Those that a table varies default to their published values, so that such a row reuses the plain run.
+    section: str  # the section of params.yaml with the detector's options
+    # Options that a table varies default to their published values, so that such a row reuses the plain run.
     options: type[Section]
     declare: Callable[[TableContext], dict[str, TableOrFigure]]
-    # Other networks that its tables train, each with the options that it takes from the paper's detector.
+    # Other networks in the paper's tables, each with the options that it inherits from the paper's detector.
     baselines: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Changes to the recipe of one run, given its cell, its model and the profile.
     adjust_recipe: Callable[[CellSpec, str, str], Values] = lambda spec, model, profile: {}

@@ -14,7 +14,7 @@ from .tables import FRAME_CHOICES, CellSpec, Table, TableContext, TableOrFigure
 
 
 def find_tables(names: Sequence[str], context: TableContext) -> dict[str, TableOrFigure]:
-    """In the order of the report. `all` stands for every built-in table and figure."""
+    """Return the named tables and figures in the report's order. `all` means every built-in one."""
     declarations = [*(paper.declare for paper in PAPERS.values()), beyond.declare]
     built_in = {name: item for declare in declarations for name, item in declare(context).items()}
     chosen = {name: item for name, item in built_in.items() if "all" in names or name in names}

@@ -1,17 +1,18 @@
-"""The terms in which tables and figures are declared."""
+"""The types with which tables and figures are declared."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict, get_args
 
 QUALITIES = {"hq": "FF++ c23", "lq": "FF++ c40"}  # as reported.csv names them
-# The protocol's own test frames; several balanced draws; those that every detector reads; a few of those.
+# protocol: the protocol's own test frames. draws: several balanced draws. shared: the frames that every
+# detector can read. few: a few shared frames per video.
 FrameChoice = Literal["protocol", "draws", "shared", "few"]
 FRAME_CHOICES = get_args(FrameChoice)
 
 
 class CellSpec(TypedDict, total=False):
-    """What a cell shows. It merges the specs of its table, its row and its column, and the last wins."""
+    """What a cell shows. The specs of its table, row and column are merged in that order; later keys win."""
 
     # The run
     protocol: str  # whose data, frames and recipe it is trained with
@@ -45,7 +46,7 @@ class Table:
     # The rows that each entry of `compare` gets.
     compare_rows: list[CellSpec] = field(default_factory=lambda: [CellSpec()])
     notes: list[str] = field(default_factory=list)
-    corner: str = "Model"  # what the rows are
+    corner: str = "Model"  # the heading of the row labels
     paper: str = ""  # with `number`, its place in reported.csv
     number: int = 0
 
@@ -60,7 +61,7 @@ class Figure:
     runs: dict[str, CellSpec] = field(default_factory=dict)
     samples: dict[str, tuple[str, CellSpec]] = field(
         default_factory=dict
-    )  # split and spec, if it needs no run
+    )  # (split, spec) of samples that are drawn without a run
     drawing: str = ""  # by its name in report/figures/draw.py
     paper: str = ""
     number: int = 0
@@ -73,13 +74,16 @@ TableOrFigure = Table | Figure
 class TableContext:
     """What a table's declaration may know about the workspace."""
 
-    datasets: dict[str, str]  # the titles of those that are set, by name
+    datasets: dict[str, str]  # the titles of the datasets that are set, by name
     train_on: list[str]  # empty if each protocol trains on its own datasets
     training_data: Callable[[str], list[str]]  # the datasets that a protocol trains on here
-    methods: dict[str, str]  # of forgery in the training data, by their titles
+    methods: dict[str, str]  # the forgery methods in the training data, by title
     variants: list[str]
     compare: dict[str, bool]  # further rows, and whether each is a box detector
 
     def methods_in_order(self, *titles: str) -> dict[str, str]:
-        """FaceForensics++'s methods in a paper's order. Those of `train_on` keep their own."""
+        """Return FaceForensics++'s methods in the order of `titles`.
+
+        With `train_on`, the order is unchanged.
+        """
         return self.methods if self.train_on else {title: self.methods[title] for title in titles}

@@ -1,4 +1,4 @@
-"""A cell's number, from the measurements that it names."""
+"""Computing a cell's value from stored measurements."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ class Value:
     interval: tuple[float, float] | None = None
     coverage: tuple[int, int] | None = None  # videos scored and listed
     unfinished: str = ""  # the seeds that the mean still lacks
-    at_chance: str = ""  # says so if any of its runs learned nothing
+    at_chance: str = ""  # a warning, if any of the cell's runs learned nothing
 
 
 class Unavailable(Exception):
@@ -71,7 +71,7 @@ def value_of(results: Results, cell: Cell) -> Value:
 
 
 def _at_chance(results: Results, cell: Cell) -> str:
-    runs = {source.run for source in cell.sources if source.test}  # costs and sizes hold all the same
+    runs = {source.run for source in cell.sources if source.test}  # costs and sizes are valid even at chance
     stuck = sum(bool(results.at_chance(run)) for run in runs)
     return (
         "" if not stuck else "at chance" if stuck == len(runs) else f"{stuck} of {len(runs)} runs at chance"
@@ -83,7 +83,7 @@ def is_percent(cell: Cell) -> bool:
 
 
 def formatter(cell: Cell) -> Callable[..., str]:
-    """Writes this cell's numbers. A second argument of "+" keeps the sign."""
+    """Return a function that formats this cell's numbers. A second argument of "+" keeps the sign."""
     spec = ".2f" if is_percent(cell) else ".3g" if cell.metric.startswith("p_") else ".4f"
     spec = (COSTS | {"parameters": ".0f"}).get(cell.metric, spec)
     return lambda number, sign="": format(number, f"{sign}z{spec}")
@@ -124,7 +124,10 @@ def _estimate(results: Results, cell: Cell, source: ScoreRef) -> Estimate:
 
 
 def _two_sided(gains: np.ndarray, sources: int) -> float:
-    """A few sources that agree give draws that all agree, and yet no more evidence than a sign test has."""
+    """Return the two-sided bootstrap p-value, but no smaller than a sign test on `sources` could give.
+
+    With few sources, all draws can agree although the evidence is weak.
+    """
     gains = gains[~np.isnan(gains)]
     if not len(gains):
         raise Unavailable("needs two source videos")
@@ -133,7 +136,7 @@ def _two_sided(gains: np.ndarray, sources: int) -> float:
 
 
 def _coverage(results: Results, sources: list[ScoreRef]) -> tuple[int, int] | None:
-    """A mean over methods counts each real video once."""
+    """Count the videos scored and listed. A mean over methods counts each real video once."""
     if not sources[0].test:
         return None
     if len(sources) == 1:

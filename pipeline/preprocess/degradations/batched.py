@@ -1,7 +1,7 @@
 """Degradations of float32 RGB batches in [0, 1], B×3×H×W, on any device.
 
-Each takes one amount per image, in the units of `kinds.BUILT_IN`. No shape depends on an amount and
-nothing is read back, so all of them can run inside a CUDA graph.
+Each takes one amount per image, in the units of `kinds.BUILT_IN`. No shape depends on an amount and nothing
+is copied to the CPU, so all of them can run inside a CUDA graph.
 """
 
 import torch
@@ -16,7 +16,7 @@ def to_floats(images: Tensor) -> Tensor:
 
 
 def channels_first(images: Tensor) -> Tensor:
-    """B×H×W×3 as B×3×H×W. It stays channels last in memory, except on MPS, whose pooling mishandles that."""
+    """View B×H×W×3 as B×3×H×W. Memory stays channels-last, except on MPS, whose pooling mishandles that."""
     planes = images.permute(0, 3, 1, 2)
     return planes.contiguous() if images.is_mps else planes
 
@@ -35,7 +35,7 @@ def exposure(images: Tensor, stops: Tensor) -> Tensor:
 
 
 def blur(images: Tensor, sigma: Tensor) -> Tensor:
-    """A Gaussian cut at four deviations. At the edges it averages the pixels that exist."""
+    """Blur with a Gaussian truncated at four sigma. At the edges, only pixels inside the image count."""
     rows, columns = (_gaussian(side, per_image(sigma)) for side in images.shape[2:])
     return (rows @ images @ columns.mT).clamp(0, 1)
 
@@ -55,7 +55,8 @@ def _gaussian(side: int, sigma: Tensor) -> Tensor:
 def _shrink_and_enlarge(side: int, factor: Tensor) -> Tensor:
     small = (side / factor).round().clamp(min=1)
     centres = torch.arange(side, device=factor.device) + 0.5
-    # Both directions weigh by distance in small pixels. Rows past the small side stay zero.
+    # Shrinking and enlarging both weight by distance in pixels of the small image. Rows beyond its size stay
+    # zero.
     triangle = (1 - (centres[:, None] - centres * small / side).abs()).clamp(min=0)
     triangle = triangle * (centres[:, None] < small)
     return _unit_rows(triangle.mT) @ _unit_rows(triangle)

@@ -19,7 +19,7 @@ VIDEO_CODEC = "x264"  # the one kind that changes whole videos, whose faces are 
 class Degradation:
     """One way to make an image worse, and the scale of its `amount`."""
 
-    # From an H×W×3 uint8 RGB image, the amount and a seeded generator, to such an image of the same size.
+    # Takes an H×W×3 uint8 RGB image, the amount and a seeded generator. Returns the same shape and dtype.
     degrade: Callable[[np.ndarray, float, np.random.Generator], np.ndarray]
     unit: str
     lowest: float
@@ -59,7 +59,7 @@ def find_degradation(kind: str) -> Degradation:
 
 
 def code_of(kind: str) -> str:
-    """The part of a key that names the code of this kind."""
+    """Return the part of a key that identifies this degradation's code."""
     entry = plugin_entry(kind)
     return step_key("degrade") + (entry and f", own {plugin_hash(entry, 'degrade')}")
 
@@ -74,7 +74,7 @@ def check_amount(kind: str, amount: float) -> None:
 
 
 def degrader(kind: str, amount: float) -> Callable[[np.ndarray, int], np.ndarray]:
-    """A function from an H×W×3 uint8 RGB image and a seed to the degraded image."""
+    """Return a function that degrades an H×W×3 uint8 RGB image, given the image and a seed."""
     check_amount(kind, amount)
     function = find_degradation(kind).degrade
 
@@ -89,6 +89,6 @@ def degrader(kind: str, amount: float) -> Callable[[np.ndarray, int], np.ndarray
 
 
 def seeded_by_pixels(kind: str, amount: float, seed: int) -> Callable[[np.ndarray], np.ndarray]:
-    """The same for images that are degraded as they are read, so that the order of reading has no effect."""
+    """Like `degrader`, but seeded by each image's pixels, so that the order of reading has no effect."""
     degrade = degrader(kind, amount)
     return lambda image: degrade(image, zlib.crc32(image.tobytes(), seed))
