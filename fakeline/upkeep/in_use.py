@@ -13,7 +13,7 @@ from fakeline.pipeline.store.disk import outputs_of
 from fakeline.pipeline.store.dvc_lock import DvcLock
 from fakeline.pipeline.store.parquet import read_table
 from fakeline.stages.forecast.forecast import Forecast
-from fakeline.stages.forecast.states import State
+from fakeline.stages.forecast.states import State, without_unlisted_datasets
 
 from .versions import kept_locks, unfinished_experiments
 
@@ -90,11 +90,11 @@ class UsedWork:
 
     def _add_record(self, name: str, home: Path, text: str | None) -> None:
         try:
-            record = DvcLock.read(home, text)
+            record = without_unlisted_datasets(DvcLock.read(home, text))
         except InputError:
             return self.keep_all(f"the dvc.lock of {name} cannot be read")
         files: dict[str, str] = {}
-        for stage in _listed_stages(record):
+        for stage in record.stages:
             if kind := KINDS.get(stage.partition("/")[0]):
                 try:
                     for output, md5 in record.outputs(stage).items():
@@ -123,15 +123,6 @@ class UsedWork:
                     self.keep_all(f"{name} has runs without a {PROVENANCE}", "runs", "scores")
             except (InputError, OSError, ValueError):
                 self.keep_all(_unreadable(name), kind)
-
-
-def _listed_stages(record: DvcLock) -> list[str]:
-    """dvc.lock keeps the stages of a dataset that has been taken off params.yaml."""
-    try:
-        plans = record.files("cache/plan", record.outputs("plan")["cache/plan"])
-    except (KeyError, OSError, ValueError):
-        return list(record.stages)
-    return [stage for stage in record.stages if f"cache/plan/{stage}.json" in plans]
 
 
 def _unreadable(name: str) -> str:

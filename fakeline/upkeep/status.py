@@ -92,9 +92,8 @@ def _totals(forecast: Forecast, works: list[WorkLeft]) -> list[str]:
     home, store = forecast.workspace.home, forecast.workspace.store
     free, needed = shutil.disk_usage(store).free, sum(work.bytes for work in works)
     whole = disk_usage(forecast.cache, store, home / "results", dvc_cache(home))
-    lines = [
-        f"On disk: {size(whole)} with DVC's cache, {size(disk_usage(store))} in the store. Free: {size(free)}."
-    ]
+    stored = disk_usage(store)
+    lines = [f"On disk: {size(whole)} with DVC's cache, {size(stored)} in the store. Free: {size(free)}."]
     if not works:
         return [*lines, "Everything is up to date."]
     lines.append(f"To do: {counted(len(works), 'stage')}.")

@@ -11,7 +11,7 @@ from fakeline.pipeline.store.disk import Inode, inode
 from fakeline.pipeline.store.dvc_lock import FOLDER, DvcLock, md5_of
 from fakeline.pipeline.store.entry import StoreEntry
 from fakeline.pipeline.store.place import store_of
-from fakeline.stages.forecast.states import recorded_hashes
+from fakeline.stages.forecast.states import recorded_hashes, without_unlisted_datasets
 
 from .prune import set_aside
 
@@ -21,7 +21,7 @@ IN_GIT = ("results/tables", "results/curves", "results/measurements.csv", "resul
 
 def check_workspace(home: Path, repair: bool) -> list[str]:
     """A sentence for each problem. For `repair`, the caller has the store alone."""
-    store, record = store_of(home), DvcLock.read(home)
+    store, record = store_of(home), without_unlisted_datasets(DvcLock.read(home))
     problems = check_store(store, repair=repair)
     # Outputs link to these parts, which need not be read twice.
     whole = set() if problems else {inode(part.stat()) for part in store.glob(f"crops/*/*/{SHARDS}/*.h5")}

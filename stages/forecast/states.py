@@ -1,6 +1,7 @@
 """Which stages the next `dvc repro` runs."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +22,7 @@ def stage_states(
     plans: Mapping[str, Plan | None], record: DvcLock, home: Path, relisted: Collection[str]
 ) -> dict[str, State]:
     """`plans` are in the order of the stages. `relisted` are the datasets whose catalog will change."""
+    record = _with_stages(record, plans)
     hashes = recorded_hashes(record, home) | _plan_hashes(plans)
     states: dict[str, State] = {}
     for name, plan in plans.items():
@@ -43,6 +45,20 @@ def stage_states(
     return states
 
 
+def without_unlisted_datasets(record: DvcLock) -> DvcLock:
+    """dvc.lock keeps the stages of a dataset that has been taken off params.yaml. Its plan does not."""
+    try:
+        plans = record.files("cache/plan", record.outputs("plan")["cache/plan"])
+    except (KeyError, OSError, ValueError):
+        return record
+    listed = [name for name in record.stages if name == "plan" or f"cache/plan/{name}.json" in plans]
+    return _with_stages(record, listed)
+
+
+def _with_stages(record: DvcLock, names: Collection[str]) -> DvcLock:
+    return replace(record, stages={name: stage for name, stage in record.stages.items() if name in names})
+
+
 def recorded_hashes(record: DvcLock, home: Path) -> dict[str, str]:
     """Of all that stages depend on, by path. DVC records no hash for a part of an output."""
     parts = [*home.glob("cache/plan/**/*.json"), *home.glob("cache/catalog/*")]
@@ -57,7 +73,7 @@ def _hash_of_outputs_in(folder: str, outputs: Mapping[str, str], record: DvcLock
     files: dict[str, str] = {}
     try:
         for path, md5 in outputs.items():
-            if path.startswith(f"{folder}/") and (record.home / path).exists():
+            if path.startswith(f"{folder}/"):
                 files |= record.files(path.removeprefix(f"{folder}/"), md5)
     except (OSError, ValueError):
         return ""

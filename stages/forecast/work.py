@@ -40,7 +40,8 @@ def _hashing(forecast: Forecast) -> WorkLeft:
     if len(found) < len(forecast.inventories):
         return WorkLeft("make the synthetic videos", untimed=True, notes=[UNMADE])
     notes = [
-        f"{forecast.workspace.title(name)} is taken at its published size until `catalog` has read its archives."
+        f"{forecast.workspace.title(name)} is taken at its published size "
+        "until `catalog` has read its archives."
         for name, inventory in found.items()
         if inventory.assumed_frames
     ]
