@@ -5,6 +5,7 @@ import torch
 from torch.utils.data import DataLoader
 
 import fakeline
+from fakeline.pipeline.plan.params import load_settings
 from fakeline.pipeline.shards.index import ShardIndex
 from tests.engine.support import store
 
@@ -63,3 +64,10 @@ def test_mistakes_are_input_errors(tmp_path):
         fakeline.ShardDataset(shard_folder(tmp_path), 256)
     with pytest.raises(fakeline.InputError, match="float32 or torch"):
         fakeline.ShardDataset(tmp_path, dtype=torch.float16)
+
+
+def test_the_public_input_error_is_the_one_that_the_pipeline_raises(tmp_path):
+    (tmp_path / "params.yaml").write_text("seed: many\n")
+    with pytest.raises(fakeline.InputError, match="seed") as raised:
+        load_settings(tmp_path / "params.yaml")
+    assert raised.type is fakeline.InputError

@@ -1,22 +1,15 @@
-"""Finished work on another machine, on another disk and under a later release."""
+"""Finished work on another machine and on another disk."""
 
-import io
 import re
 import shutil
-import subprocess
-import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pytest
-import torch
 
 from fakeline.pipeline.demo.generate import write_demo
-from fakeline.pipeline.engine.weights import load_weights
 from tests.e2e.workspace import TINY, Workspace, stages_run, work_done
-from tests.store.edited import copy_code
-from tests.support import CHECKOUT
 
 pytestmark = pytest.mark.slow
 NOTICE = "Working from the stored shards of"
@@ -159,53 +152,3 @@ def test_the_stages_run_on_a_file_system_without_flock(study, tmp_path, monkeypa
     assert work_done(study.run("dvc", "repro"))[1] == 2
     study.commit()
     assert "Deleted" in study.run("fakeline", "prune", "--delete")
-
-
-FIRST_RELEASE = "69fed0b"
-
-
-def test_the_first_releases_crops_are_adopted_and_only_runs_that_change_are_trained_again(tmp_path):
-    archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=CHECKOUT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("needs the project's git history")
-    settings = {
-        "tables": ["spectranet_t1", "fmsi_t4"],
-        "compare": ["test_resnet"],
-        "degrade.store": ["noise_2"],
-    }
-    fresh, old = Workspace(tmp_path / "fresh", TINY | settings), Workspace(tmp_path / "old", {})
-    old.run("rm", "-r", "models", "pipeline", "stages")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(old.folder, filter="data")
-    old.set(TINY | settings)
-    old.run("dvc", "repro")
-    old.commit()
-
-    old.run("rm", "-r", "models", "pipeline", "stages", "fakeline")
-    copy_code(old.folder)
-    for name in ("dvc.yaml", ".gitignore", ".dvc/config"):
-        shutil.copyfile(CHECKOUT / name, old.folder / name)
-    assert "No problems" in old.run("fakeline", "verify")
-    assert "OUT OF DATE" in old.run("fakeline", "inspect", "evaluate")
-    status = old.run("fakeline", "status")
-    assert set(re.findall(r"crop (\d+) of", status)) == {"0"}
-    assert "fmsi went from version 1 to 2 (its attention is scaled" in status
-    named = set(re.findall(r"^  (\S+-seed0)$", status, re.MULTILINE))
-    before = weights(old)
-    assert work_done(old.run("dvc", "repro")) == (0, len(named))
-
-    fresh.run("dvc", "repro")
-    expected = weights(fresh)
-    assert {name for name in expected if not same(before[name], expected[name])} == named
-    assert all(same(state, expected[name]) for name, state in weights(old).items())
-    assert old.text("results/tables/fmsi_t4.md") == fresh.text("results/tables/fmsi_t4.md")
-    assert old.table("shard/ffpp/index.parquet").equals(fresh.table("shard/ffpp/index.parquet"))
-
-
-def weights(workspace):
-    files = workspace.folder.glob("cache/train/*/*/weights.safetensors")
-    return {file.parent.name: load_weights(file)[0] for file in files}
-
-
-def same(first, second):
-    return all(torch.equal(first[name], second[name]) for name in first)

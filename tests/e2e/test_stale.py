@@ -8,7 +8,7 @@ import pytest
 
 from fakeline.pipeline.core.files import file_digest
 from fakeline.pipeline.store.locks import file_lock, in_use
-from tests.e2e.workspace import Workspace, stages_run, work_done
+from tests.e2e.workspace import Workspace, stages_run, use_copy_of_library, work_done
 from tests.shards.processes import wait_for
 from tests.store.edited import replace_in
 from tests.support import CHECKOUT, SHARED
@@ -37,6 +37,12 @@ MUTATIONS = {
 }
 
 
+@pytest.fixture
+def library(study, tmp_path, monkeypatch):
+    """Made after the study, which the unedited code has to finish."""
+    return use_copy_of_library(tmp_path / "library", monkeypatch)
+
+
 def scores(workspace):
     return workspace.table(f"evaluate/{RUN}/own-hq.parquet")["score"].tolist()
 
@@ -49,43 +55,43 @@ def stored(workspace):
 
 
 @pytest.mark.parametrize("name", MUTATIONS)
-def test_an_edit_of_a_caller_takes_effect_and_so_does_its_revert(study, name):
+def test_an_edit_of_a_caller_takes_effect_and_so_does_its_revert(study, library, name):
     file, old, new = MUTATIONS[name]
     before, held = scores(study), stored(study)
-    text = replace_in(study.folder / file, old, new)
+    text = replace_in(library / file, old, new)
     study.run("dvc", "repro", "evaluate@spectranet")
     assert scores(study) != before
-    (study.folder / file).write_text(text)
+    (library / file).write_text(text)
     assert work_done(study.run("dvc", "repro", "--no-run-cache", "evaluate@spectranet")) == (0, 0)
     assert scores(study) == before
     assert stored(study).items() > held.items()
 
 
-def test_a_comment_costs_nothing_and_a_reworded_message_nothing_after_make_keys(study, tmp_path):
-    replace_in(study.folder / "pipeline/core/errors.py", "import errno", "import errno  # of the system")
+def test_a_comment_costs_nothing_and_a_reworded_message_nothing_after_make_keys(study, library):
+    (library.parent / SHARED.name).symlink_to(SHARED)
+    shutil.copytree(CHECKOUT / "tests", library / "tests")
+    checkout = Workspace(library)  # `make keys` may run the released code, which it takes from git
+    checkout.run("git", "init")
+    checkout.name_author()
+    checkout.commit()
+
+    replace_in(library / "pipeline/core/errors.py", "import errno", "import errno  # of the system")
     assert stages_run(study.run("dvc", "repro")) == set()
-    replace_in(study.folder / "pipeline/core/errors.py", "Free some space", "Make some room")
-    replace_in(study.folder / "models/common/backbones.py", "Cannot download", "Could not fetch")
+    replace_in(library / "pipeline/core/errors.py", "Free some space", "Make some room")
+    replace_in(library / "models/common/backbones.py", "Cannot download", "Could not fetch")
     assert "the code of train was edited" in study.run("fakeline", "status")
 
-    checkout = Workspace(tmp_path / "checkout", {})
-    (tmp_path / SHARED.name).symlink_to(SHARED)
-    shutil.copytree(CHECKOUT / "tests", checkout.folder / "tests")
-    checkout.commit()
-    for file in ("pipeline/core/errors.py", "models/common/backbones.py"):
-        shutil.copyfile(study.folder / file, checkout.folder / file)
-    replace_in(checkout.folder / "models/fmsi/attention.py", "1 / 8", "1 / 4")
+    replace_in(library / "models/fmsi/attention.py", "1 / 8", "1 / 4")
     said = checkout.run("python", "-m", "tests.golden.refresh").splitlines()
     assert [line.partition(":")[0] for line in said if "other results" in line] == ["fmsi"]
-    shutil.copyfile(checkout.folder / "pipeline/store/steps.json", study.folder / "pipeline/store/steps.json")
     output = study.run("dvc", "repro")
     assert work_done(output) == (0, 0)
     assert "0 of 2 runs to score" in output
 
 
-def test_an_edit_between_the_plan_and_its_stage_stops_that_stage(study):
+def test_an_edit_between_the_plan_and_its_stage_stops_that_stage(study, library):
     file, old, new = MUTATIONS["scores"]
-    replace_in(study.folder / file, old, new)
+    replace_in(library / file, old, new)
     assert "edited after `plan` ran" in study.run(
         "python", "-m", "fakeline.stages.evaluate", "spectranet", fails=True
     )
@@ -110,7 +116,9 @@ def test_an_edit_between_the_plan_and_its_stage_stops_that_stage(study):
         (("align", "own"), "pipeline/faces/tracking.py", "import numpy", "EDITED = 1\nimport numpy"),
     ],
 )
-def test_code_that_is_edited_while_a_stage_runs_and_loaded_later_stores_nothing(study, stage, file, old, new):
+def test_code_that_is_edited_while_a_stage_runs_and_loaded_later_stores_nothing(
+    study, library, stage, file, old, new
+):
     store = study.folder / "cache/store"
     [*work] = store.glob(
         {"train": "runs/*/", "evaluate": "scores/*/", "align": "crops/own/*/shards/*.h5"}[stage[0]]
@@ -124,9 +132,11 @@ def test_code_that_is_edited_while_a_stage_runs_and_loaded_later_stores_nothing(
     with ThreadPoolExecutor() as threads:
         for lock in locks:  # the stage starts, checks its code, and then has to wait
             lock.acquire()
-        running = threads.submit(study.run, "python", "-m", f"stages.{stage[0]}", stage[1], fails=True)
+        running = threads.submit(
+            study.run, "python", "-m", f"fakeline.stages.{stage[0]}", stage[1], fails=True
+        )
         wait_for(lambda: in_use(store))
-        replace_in(study.folder / file, old, new)
+        replace_in(library / file, old, new)
         for lock in locks:
             lock.release()
         assert f"{file} was edited while this ran" in running.result()
@@ -184,19 +194,12 @@ def test_inspect_marks_what_a_changed_video_outdates_and_draws_nothing_on_it(stu
 
 
 def test_an_experiment_that_lacks_a_new_file_says_to_add_it(study):
-    (study.folder / "models/mine.py").write_text("from .baselines.network import TimmClassifier\n")
-    replace_in(
-        study.folder / "models/__init__.py",
-        "_REGISTRY = {",
-        '_REGISTRY = {"mine": _Entry("mine:X", "224", {}),',
-    )
-    process = study.start("dvc", "exp", "run", "--temp", "-S", "compare=[mine]")
-    assert "git add models/mine.py" in process.communicate()[0]
-    (study.folder / "pipeline/helper.py").touch()
-    replace_in(
-        study.folder / "pipeline/plan/runs.py", "from ..errors", "from .. import helper\nfrom ..errors"
-    )
-    assert (
-        "git add models/mine.py pipeline/helper.py"
-        in study.start("dvc", "exp", "run", "--temp").communicate()[0]
-    )
+    def experiment():
+        process = study.start("dvc", "exp", "run", "--temp", "-S", "compare=[mine]")
+        return process.communicate()[0]
+
+    (study.folder / "plugins/mine.py").write_text("from ._shared import METHOD\n")
+    shutil.copyfile(CHECKOUT / "docs/examples/residual.py", study.folder / "plugins/_shared.py")
+    assert "git add plugins/_shared.py plugins/mine.py\n" in experiment()
+    study.run("git", "add", "plugins/mine.py")
+    assert "git add plugins/_shared.py\n" in experiment()

@@ -1,14 +1,17 @@
-"""A real DVC workspace: as `fakeline init` makes one."""
+"""A real DVC workspace, as `fakeline init` makes one."""
 
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
 from ruamel.yaml import YAML
+
+from tests.support import CHECKOUT
 
 TINY = {"demo.people": 6, "demo.frames": 6, "frames.stride": 3, "train.epochs": 1, "tables": ["famdnet_t5"]}
 
@@ -22,9 +25,12 @@ class Workspace:
         folder.mkdir(parents=True)
         self.run("fakeline", "init", ".")
         self.set(settings)
+        self.name_author()
+        self.commit()
+
+    def name_author(self):
         self.run("git", "config", "user.name", "Fakeline tests")
         self.run("git", "config", "user.email", "tests@example.invalid")
-        self.commit()
 
     def copy(self, folder):
         """With hardlinks kept among its files, as on one disk."""
@@ -38,6 +44,7 @@ class Workspace:
         self.run("dvc", "push")
         self.run("git", "clone", ".", folder)
         (clone := Workspace(folder)).run("dvc", "pull")
+        clone.name_author()
         return clone
 
     def set(self, settings):
@@ -88,9 +95,17 @@ class Workspace:
         return len(list(self.folder.glob("cache/store/runs/*/seal.json")))
 
 
+def use_copy_of_library(folder, monkeypatch):
+    """Commands that start from now on import this copy, which a test may edit. It is laid out as a clone."""
+    for name in ("fakeline", "models", "pipeline", "stages"):
+        shutil.copytree(CHECKOUT / name, folder / name, symlinks=True)
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    return folder
+
+
 def work_done(output):
     """How many videos the stages cropped, and how many runs they trained."""
-    patterns = r"^(?!Counting)\w+ \w+: (\d+) videos ", r"^\w+: (\d+) of \d+ runs to train"
+    patterns = r"^(?!Counting)\S+ \w+: (\d+) videos ", r"^\w+: (\d+) of \d+ runs to train"
     return tuple(sum(map(int, re.findall(pattern, output, re.MULTILINE))) for pattern in patterns)
 
 

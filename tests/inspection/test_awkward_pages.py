@@ -34,7 +34,7 @@ def workspace(shared, retinaface, tmp_path_factory):
     settings["hardware.preflight"] = False  # nothing is trained, and the pretrained weights are not here
     made = Workspace(tmp_path_factory.mktemp("awkward") / "workspace", settings | {"tables": ["famdnet_t5"]})
     for stage in (["plan"], ["catalog"], ["frames", "own"], ["align", "own"]):
-        made.run("python", "-m", f"stages.{stage[0]}", *stage[1:])
+        made.run("python", "-m", f"fakeline.stages.{stage[0]}", *stage[1:])
     made.root = root
     return made
 

@@ -1,5 +1,7 @@
 """`fakeline doctor`, and its quick checks at the start of `dvc repro`."""
 
+import shutil
+
 import pytest
 
 from fakeline.pipeline.demo.generate import write_demo
@@ -27,6 +29,20 @@ def test_missing_weights_and_devices_stop_a_repro_before_it_crops(workspace):
     assert not stages_run(output)
     workspace.set({"hardware.preflight": False})
     workspace.run("python", "-m", "fakeline.stages.plan")
+
+
+@pytest.mark.slow
+def test_status_and_doctor_refuse_c40_alone_as_frames_does(workspace, tmp_path):
+    write_demo(tmp_path, people=6, frames=6, datasets=["ffpp"])
+    for folder in list(tmp_path.glob("ffpp/*/*/c23")):
+        shutil.rmtree(folder)
+    workspace.set({"datasets.ffpp": tmp_path / "ffpp", "profile": "demo"})
+    refusal = f"{tmp_path / 'ffpp'} has only c40 videos. The papers train on c23: download that, or raw."
+    assert refusal in workspace.run("fakeline", "status", fails=True)
+    assert f"Datasets       error    {refusal}" in workspace.run("fakeline", "doctor", fails=True)
+    workspace.set({"hardware.preflight": False})
+    output = workspace.run("dvc", "repro", fails=True)
+    assert (refusal in output, stages_run(output)) == (True, {"frames@ffpp"})
 
 
 @pytest.mark.slow

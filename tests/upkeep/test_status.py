@@ -7,15 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fakeline import models
 from fakeline.pipeline.core.text import duration
 from fakeline.pipeline.datasets.catalog import build_catalog
 from fakeline.pipeline.plan.settings import Settings
 from fakeline.pipeline.plan.workspace import Workspace
-from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.sampling.draw import INDEX_COLUMNS, draw_sample
 from fakeline.pipeline.sampling.rule import SamplingRule
-from fakeline.pipeline.video.selection import Selection
 from fakeline.stages.forecast import inventory as listing
 from fakeline.stages.forecast.forecast import Forecast
 from fakeline.stages.forecast.samples import expected_rows
@@ -28,7 +25,7 @@ NAMES = [f"{label}/{label}{n}.mp4" for label in ("real", "fake") for n in range(
 
 @pytest.fixture(autouse=True)
 def every_dataset_is_large(monkeypatch):
-    monkeypatch.setattr(listing, "FEW_BYTES", 0)
+    monkeypatch.setattr(listing, "QUICK_TO_HASH", 0)
 
 
 def test_a_first_run_is_estimated_by_the_stated_rates_without_hashing(tmp_path):
@@ -42,12 +39,7 @@ def test_a_first_run_is_estimated_by_the_stated_rates_without_hashing(tmp_path):
         train={"spectranet": {"epochs": 100}},
     )
     (tmp_path / "scratch").mkdir()
-    forecast = Forecast(
-        Workspace(asked, tmp_path),
-        models,
-        lambda plan: CropSettings(Selection(plan["crops"]["stride"]), scenes=plan["crops"]["scenes"]),
-        tmp_path / "scratch",
-    )
+    forecast = Forecast(Workspace(asked, tmp_path), tmp_path / "scratch")
     lines = [" ".join(line.split()) for line in status_lines(forecast)]
     assert "catalog not run yet hash 40 videos" in lines
     # By docs/datasets.md: 40 × (1,000 × 3 ms + 100 × 15 ms), and 40 × (100 × 170 kB + 10 × 250 kB).

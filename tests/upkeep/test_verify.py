@@ -15,6 +15,7 @@ from tests.datasets.trees import put
 def test_repair_takes_an_earlier_experiments_damaged_run_out_of_dvcs_cache_too(tmp_path):
     entry = StoreEntry(put(tmp_path / "cache/store/runs/key", "weights", "curves"))
     entry.seal()
+    (tmp_path / ".dvc").mkdir()
     cached = {file.name: DvcLock.read(tmp_path).cached(md5_of(file)) for file in entry.files}
     for name, path in cached.items():
         link(entry.folder / name, path)
