@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_
 
 from ..core.notes import suggest
 from ..core.section import AnyCase, FrameCount, Section, Seed, Share, any_case
-from ..datasets.registry import BUILT_IN
+from ..datasets.registry import BUILT_IN, is_layout
 from ..engine.devices.hardware import Hardware
 from ..engine.recipe import Images
 from ..engine.runs.specs import is_score_file
@@ -165,6 +165,12 @@ class Settings(Section):
                 raise ValueError(f"the name {name!r} may have only letters, digits and _ . + -, at most 64")
             if name.lower() in reserved:
                 raise ValueError(f"the name {name} has another meaning in the settings. Choose another")
+            entry = datasets[name]
+            if entry.model_extra and not (entry.path or entry.layout or is_layout(name.lower())):
+                raise ValueError(
+                    f"{name} has {min(entry.model_extra)} and no path. "
+                    "-S splits a name at its dots, so write a name that has one in params.yaml"
+                )
         if not datasets:
             raise ValueError("none is listed. For the demo, list one without a path, such as `ffpp:`")
         return datasets
