@@ -1,4 +1,4 @@
-"""What a reader must know before setting our numbers beside others."""
+"""Describing the data, profile and caveats behind a table's numbers."""
 
 from collections.abc import Iterable
 

@@ -19,11 +19,11 @@ LATEX = {
     '"': r"\texttt{\char34}",
     "±": r"$\pm$",
     "–": "--",
-    # After a line's end, these two would be read as its options.
+    # After a LaTeX line break, these two would be parsed as its options.
     "[": "{[}",
     "*": "{*}",
 } | {character: f"\\{character}" for character in "&%$#_{}"}
-# Beside each column of the CSV, where they apply.
+# Extra CSV columns beside each table column, written only where some row has a value.
 BESIDE: dict[str, Callable[[SheetCell], object]] = {
     "{}, deviation": lambda entry: entry.write(entry.value.deviation),
     "{}, 95% from": lambda entry: entry.bounds[0],
@@ -44,7 +44,7 @@ def write_sheet(sheet: Sheet, folder: Path, name: str) -> None:
 
 
 def csv(sheet: Sheet) -> str:
-    """A row per method and one number per cell, for programs."""
+    """Return the table as CSV for programs: a row per method and one number per cell."""
     header = [sheet.corner, "Trained on", "Source"]
     rows: list[list[object]] = [[row.method, row.train, "quoted"] for row in sheet.quoted]
     rows += [[row.label, row.trained_on, "measured"] for row in sheet.measured]
@@ -61,17 +61,17 @@ def csv(sheet: Sheet) -> str:
         for title, get in BESIDE.items():
             if any(get(entry) != "" for entry in entries):
                 add(title.format(column), [""] * len(printed), [get(entry) for entry in entries])
-    doubts = [row.cells for row in sheet.quoted] + [
+    quoted_by_row = [row.cells for row in sheet.quoted] + [
         [entry.paper for entry in row.entries] for row in sheet.measured
     ]
-    for row, cells in zip(rows, doubts, strict=True):
+    for row, cells in zip(rows, quoted_by_row, strict=True):
         remarks = (remark for printed in cells if printed for remark in printed.noteworthy)
         row += ["; ".join(dict.fromkeys(remarks)), sheet.conditions]
     return to_csv([[*header, "On the quoted numbers", "Basis"], *rows])
 
 
 def blocks(sheet: Sheet) -> tuple[list[str], list[Lines]]:
-    """The header, and the lines for people: the quoted methods, then a block for each of our rows."""
+    """Return the header and the blocks of lines to display: the quoted methods, then one per measured row."""
     shared = sheet.shared_coverage
     below: dict[str, Callable[[SheetCell], str]] = {
         "95% interval": lambda entry: entry.interval,
@@ -136,6 +136,9 @@ def latex(sheet: Sheet) -> str:
 
 
 def _latex_text(text: str) -> str:
-    """pdfLaTeX stops at most characters beyond ASCII and the accented letters, so those show their code."""
+    """Escape text for pdfLaTeX.
+
+    Characters beyond ASCII and accented letters would stop it, so become U+XXXX.
+    """
     plain = " ".join(text.split()).translate(str.maketrans(LATEX))
     return re.sub("[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]", lambda found: f"(U+{ord(found[0]):04X})", plain)

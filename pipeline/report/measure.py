@@ -23,7 +23,7 @@ class Measurement(NamedTuple):
     frames: int = 0
     scored: int = 0  # videos
     listed: int = 0
-    sources: int = 0  # of the scored videos
+    sources: int = 0  # source groups among the scored videos
     metrics: dict[str, Estimate] = {}
 
 
@@ -42,9 +42,9 @@ def measure(results: Results, source: ScoreRef) -> Measurement:
 
     unscored = listed[~_key(listed, "id").isin(_key(videos, "id"))]
     if any(rule.may_skip_videos for rule in sample.rules.values()):
-        unscored = unscored[unscored["status"] != "ok"]  # the rest were only not drawn
+        unscored = unscored[unscored["status"] != "ok"]  # the others are usable and were just not sampled
     levels = frames, videos, pd.concat([videos, unscored[[*VIDEO, "group", "label"]].assign(score=THRESHOLD)])
-    # Every test on these videos numbers the groups alike, and so gets the same draws.
+    # Number the groups from all listed videos, so that tests on these videos share bootstrap draws.
     groups = pd.Index(_key(results.listed(sample), "group").unique()).sort_values()
     metrics: dict[str, Estimate] = {}
     for prefix, rows in zip(LEVELS, levels, strict=True):
@@ -55,7 +55,7 @@ def measure(results: Results, source: ScoreRef) -> Measurement:
 
 
 def video_scores(faces: pd.DataFrame) -> pd.DataFrame:
-    """The highest mean among a video's persistent faces."""
+    """Score each video with the highest mean score among its persistent faces."""
     means = faces.groupby([*VIDEO, "group", "label", face_of(faces)])["score"].mean()
     return means.groupby([*VIDEO, "group", "label"]).max().reset_index()
 
@@ -76,5 +76,5 @@ def block_maps(results: Results, source: ScoreRef) -> np.ndarray:
 
 
 def _key(rows: pd.DataFrame, column: str) -> pd.Series:
-    """Names are unique only within a dataset."""
+    """Prefix a column's names with their dataset, since they are unique only within one."""
     return rows["dataset"] + "/" + rows[column]

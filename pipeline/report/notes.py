@@ -1,4 +1,4 @@
-"""The notes under a table: what was done, by the record and not by what was asked for."""
+"""The notes under a table, written from the records of what ran, not from the settings."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -125,7 +125,8 @@ def _on_pictures(results: Results, samples: list[SampleSpec]) -> Iterator[str]:
                 encoded = f", re-encoded here with x264 at CRF {crf:g}" if videos["crf"].notna().any() else ""
                 yield f"{results.layout.titles[name]} {rule.variant.upper()} is {files}{encoded}."
             if rule.most:
-                yield f"{results.layout.titles[name]} gave {results.drawn(sample, name):,} faces of its {rule.split} split."
+                drawn = results.drawn(sample, name)
+                yield f"{results.layout.titles[name]} gave {drawn:,} faces of its {rule.split} split."
             if rule.split == "test" and rule.most:
                 balance = "Test frames are balanced" if rule.balance == "trim" else "Test frames are capped"
                 limits = _frames(rule, "", len(sample.rules))

@@ -17,7 +17,7 @@ from .sheet import Sheet, marked
 from .summary import overall_conditions, own_tests, tested_sources
 
 MISTAKES = 4  # of each class
-MOST_EXCLUDED = 1000  # a dataset
+MOST_EXCLUDED = 1000  # videos listed per dataset
 
 
 class Mistake(NamedTuple):
@@ -65,7 +65,7 @@ def write_report(
 
 
 def _mistakes(results: Results, source: ScoreRef) -> Iterator[Mistake]:
-    """The frames that are scored most wrongly, one a video."""
+    """Yield the frames with the worst scores, at most one per video."""
     if measure(results, source).skip_reason:
         return
     frames = results.scores(source).query("subject")

@@ -40,7 +40,7 @@ class QuotedRow(NamedTuple):
 
 
 def papers_own(table: TableLayout, cell: Cell) -> QuotedNumber | None:
-    """The paper's number for one of our cells."""
+    """Return the number that the paper prints for one of our cells, or None."""
     if not cell.printed:
         return None
     method, train, *column = cell.printed
@@ -49,7 +49,7 @@ def papers_own(table: TableLayout, cell: Cell) -> QuotedNumber | None:
 
 
 def other_methods(table: TableLayout) -> list[QuotedRow]:
-    """A row per method, or per method and training set where the paper repeats its columns for each."""
+    """Return a row per quoted method, or per method and training set if the paper gives several."""
     quoted = [printed for printed in _printed(table) if printed.remarks[0] == "quoted"]
     by_training = len({(p.method, p.test, p.metric) for p in quoted}) < len(quoted)
     rows: dict[tuple[str, str], list[QuotedNumber]] = defaultdict(list)
@@ -66,7 +66,7 @@ def other_methods(table: TableLayout) -> list[QuotedRow]:
 
 
 def remarks(table: TableLayout) -> list[str]:
-    """What reported.csv notes of this table, each with the methods that it concerns."""
+    """Return reported.csv's notes on this table, each with the methods that it concerns."""
     concerned: dict[str, dict[str, None]] = defaultdict(dict)
     for printed in _printed(table):
         for remark in printed.noteworthy:

@@ -38,7 +38,7 @@ class Results:
         return self.root / stage / self.run(run).stage / run / file
 
     def skip_reason(self, run: str) -> str:
-        """Why there are no weights, or nothing."""
+        """Return why the run was not trained, or "" if it was."""
         marker = self.path("train", run, NOT_TRAINED)
         return marker.read_text() if marker.exists() else ""
 
@@ -47,7 +47,7 @@ class Results:
         return read_json(self.path("train", run, "run.json")) | read_json(self.path("train", run, PROVENANCE))
 
     def at_chance(self, run: str) -> str:
-        """The trainer's evidence that the run learned nothing, or an empty text."""
+        """Return the trainer's evidence that the run learned nothing, or "" if there is none."""
         if self.outside(run) or self.skip_reason(run):
             return ""
         if "at_chance" in (record := self.record(run)):
@@ -62,7 +62,7 @@ class Results:
         return pd.read_csv(self.path("train", run, "curves.csv"))
 
     def cost(self, run: str) -> dict[str, Any]:
-        """Empty until it has been measured."""
+        """Return the run's timings and operation counts, or {} if they have not been measured."""
         path = self.path("evaluate", run, "cost.json")
         if not path.exists():
             return {}
@@ -113,7 +113,7 @@ class Results:
 
 
 def cached_per_results(function: Function) -> Function:
-    """Compute once for each `Results`, which is the first argument."""
+    """Cache a function's values in the `Results` that is its first argument."""
 
     @wraps(function)
     def wrapper(results: Results, *arguments: Any) -> Any:

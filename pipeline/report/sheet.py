@@ -13,7 +13,7 @@ from .results import Results
 
 
 class SheetCell(NamedTuple):
-    """One of our cells, as text. What it lacks is empty."""
+    """One measured cell, formatted as text. Missing parts are empty strings."""
 
     cell: Cell
     value: Value
@@ -67,7 +67,7 @@ class Sheet:
     measured: list[MeasuredRow]
     notes: list[str]
     data_notes: list[str]
-    corner: str  # what the rows are
+    corner: str  # the heading of the row labels
 
     @classmethod
     def of(cls, results: Results, table: TableLayout) -> Self:
@@ -102,5 +102,5 @@ class Sheet:
 
 
 def marked(printed: QuotedNumber | None) -> str:
-    """A quoted number, with a star if a note doubts it."""
+    """Format a quoted number, with a star if reported.csv marks it as suspect."""
     return printed.text + "*" * printed.suspect if printed else ""

@@ -57,11 +57,11 @@ def _check(results: Results, sample: SampleSpec) -> list[Value]:
 
 
 def guess_labels(clues: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Each video's chance of being fake, from a forest that has not seen its group."""
+    """Return each video's probability of being fake, from a forest not trained on its group."""
     scores = np.full(len(labels), 0.5)
     for known, unseen in GroupKFold(min(FOLDS, len(set(groups)))).split(clues, groups=groups):
         if len(set(labels[known])) == 2:
-            # With balanced classes, a fold's share of fakes cannot stand in for a clue.
+            # Balance the classes, so that a fold's share of fakes does not leak into the scores.
             leaf = max(len(known) // 200, 1)
             forest = ExtraTreesClassifier(20, min_samples_leaf=leaf, class_weight="balanced", random_state=0)
             scores[unseen] = forest.fit(clues[known], labels[known]).predict_proba(clues[unseen])[:, 1]

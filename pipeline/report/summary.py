@@ -24,7 +24,7 @@ def overall_conditions(results: Results) -> str:
 
 
 def own_tests(results: Results, run: str) -> dict[str, ScoreRef]:
-    """A run's tests on the data that it was trained on, by variant."""
+    """Return a run's tests on the datasets that it was trained on, by variant."""
     evaluation = results.layout.evaluations[run]
     return {
         test.sample.rule.variant: ScoreRef(run, name)
@@ -34,7 +34,7 @@ def own_tests(results: Results, run: str) -> dict[str, ScoreRef]:
 
 
 def metrics(results: Results) -> dict[str, Any]:
-    """The runs that params.yaml describes. Validation comes first, since settings are compared on it."""
+    """Return the headline runs' metrics. Validation comes first, since settings are compared on it."""
     found: dict[str, dict[str, float]] = {name: {} for name in PAPERS}
     for detector, run in results.layout.headline.items():
         if results.skip_reason(run):

@@ -1,7 +1,7 @@
 """Seeded samples of an index.
 
-A frame's `sort_key` is a hash of the seed, its video and its number. So a draw depends neither on the order
-of the rows nor on which other videos there are.
+A frame's `sort_key` is a hash of the seed, its video and its number, so it depends neither on the order of
+the rows nor on which other videos there are.
 """
 
 import hashlib
@@ -32,12 +32,12 @@ COLUMNS = [
     *CHECKSUMS.values(),
     *SCENE_BOX,
 ]
-INDEX_COLUMNS = [*COLUMNS, "trainable", "faces"]  # all that drawing reads
+INDEX_COLUMNS = [*COLUMNS, "trainable", "faces"]  # the columns that `draw_sample` reads
 
 
 def draw_sample(index: pd.DataFrame, videos: pd.DataFrame, rule: SamplingRule) -> pd.DataFrame:
-    """The chosen frames, with the face to learn from (train), the subject (val) or every face (test)."""
-    # Only numbers are shuffled about: an index can have ten million rows.
+    """Draw frames by `rule`. Rows are the face to learn from (train), the subject (val) or all (test)."""
+    # Work on a few narrow columns, since an index can have ten million rows.
     eligible = np.flatnonzero(_eligible(index, videos, rule))
     rows = _with_sort_keys(
         index[["id", "label", "frame", "track"]].iloc[eligible].assign(position=eligible), rule
@@ -89,13 +89,13 @@ def _with_sort_keys(rows: pd.DataFrame, rule: SamplingRule) -> pd.DataFrame:
 
 
 def _order(rows: pd.DataFrame, *columns: str) -> np.ndarray:
-    """A stable sort. Arrow's goes on within the runs of each column, where NumPy's sorts all rows anew."""
+    """Return a stable sort order. Arrow sorts later columns only within ties, which is faster than NumPy."""
     table = pa.table({name: rows[name].to_numpy() for name in columns})
     return compute.sort_indices(table, [(name, "ascending") for name in columns]).to_numpy().view(np.int64)
 
 
 def _limit(rows: pd.DataFrame, rule: SamplingRule) -> pd.DataFrame:
-    """At most so many frames of each class, spread over its videos."""
+    """Keep at most the rule's number of frames of each class, spread over that class's videos."""
     frames = rows[["label", "rank_in_video", "sort_key"]].drop_duplicates()
     frames = frames.iloc[_order(frames, "rank_in_video", "sort_key")]
     most = np.bincount(frames["label"], minlength=2)
@@ -106,7 +106,10 @@ def _limit(rows: pd.DataFrame, rule: SamplingRule) -> pd.DataFrame:
 
 
 def _repeats(rows: pd.DataFrame) -> np.ndarray:
-    """How often to take each row for equal classes. A partial round is spread over the rarer one's videos."""
+    """Return how often to repeat each row so that the classes are equal.
+
+    The remainder is spread over the rarer class's videos.
+    """
     repeats = np.ones(len(rows), np.int64)
     rare, common = sorted((np.flatnonzero(rows["label"] == label) for label in (0, 1)), key=len)
     if len(rare):
@@ -116,7 +119,7 @@ def _repeats(rows: pd.DataFrame) -> np.ndarray:
 
 
 def missing_class(rows: pd.DataFrame, split: str, scenes: bool = False, real_only: bool = False) -> str:
-    """A clause that names the class which these rows lack. Empty if they have all that they need."""
+    """Return a clause that names the class which these rows lack, or "" if none is lacking."""
     needed = ("real",) if real_only else ("real", "fake")
     absent = [name for label, name in enumerate(needed) if not (rows["label"] == label).any()]
     where = " in a whole frame (see frames.scenes)" if scenes else ""

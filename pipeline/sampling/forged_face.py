@@ -1,4 +1,4 @@
-"""Which face of a training video carries its label. Validation and test videos never come here."""
+"""Choosing which face of a training video carries its label. Not used for validation or test videos."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -10,16 +10,16 @@ from .masks import Centres
 
 
 def single_faces(index: pd.DataFrame) -> pd.Series:
-    """The rows of videos that never show two faces. In the others, which one is forged is unknown."""
+    """Mark the rows of videos that never show two faces. In other videos, the forged face is unknown."""
     return index["subject"] & (index.groupby(["variant", "id"])["faces"].transform("max") == 1)
 
 
 def masked_faces(
     index: pd.DataFrame, videos: pd.DataFrame, read_masks: Callable[[Sequence[str]], Sequence[Centres | None]]
 ) -> pd.Series:
-    """The rows of the one person whom the masks show forged, in an original and all its fakes.
+    """Mark the rows of the person whom the masks show as forged, in an original and all its fakes.
 
-    Masks are read only where there is a choice of faces. Without a mask the subject stays.
+    Masks are read only where there are several faces. Without a mask, the subject is marked.
     """
     videos = videos.drop_duplicates("id").set_index("id")
     family = videos["original"].where(videos["original"] != "", videos.index)
@@ -30,15 +30,15 @@ def masked_faces(
 
     chosen = index["subject"].copy()
     families = index["id"].map(family)
-    in_doubt = families.isin(family[centres.index])
+    ambiguous = families.isin(family[centres.index])
     by_family = {original: group.to_dict() for original, group in centres.groupby(family)}
-    for (_, original), rows in index[in_doubt].groupby([index["variant"], families]):
-        if rows["subject"].all():  # the choice of faces is in another variant, which has no say here
+    for (_, original), rows in index[ambiguous].groupby([index["variant"], families]):
+        if rows["subject"].all():  # only another variant has several faces
             continue
         own_masks = by_family[original]
         real = rows[rows["id"] == original]
         persons = {fake: _tracks_under(real, mask) for fake, mask in own_masks.items()}
-        # A short mask misses the person's later tracks, so sharing one track is being the same person.
+        # A short mask misses the person's later tracks, so one shared track is enough to be the same person.
         votes = Counter(track for tracks in persons.values() for track in tracks)
         main = max(votes, key=lambda track: (votes[track], -track), default=None)
         agreeing = [fake for fake, tracks in persons.items() if main is None or main in tracks]
@@ -51,7 +51,10 @@ def masked_faces(
 
 
 def _tracks_under(faces: pd.DataFrame, centres: Centres) -> frozenset[int]:
-    """The tracks that mostly hold the mask's centre. Where a mask ends early, its last centre stands."""
+    """Return the tracks whose box contains the mask's centre in most frames.
+
+    If the mask ends early, its last centre is used for the remaining frames.
+    """
     frames, xs, ys = np.array(centres).T
     x = np.interp(faces["frame"], frames, xs) + faces["width"] / 2
     y = np.interp(faces["frame"], frames, ys) + faces["height"] / 2

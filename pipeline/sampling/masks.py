@@ -22,7 +22,7 @@ MASK_SHRINK = 8
 
 
 def read_masks(files: Mapping[str, Path], known: Memo, pool: Pool) -> None:
-    """Add these files' centres to those `known`, by hash. A file that cannot be read stays out."""
+    """Add the mask centres of `files` to `known`, by file hash. Unreadable files are skipped."""
     new = [(sha256, path) for sha256, path in files.items() if sha256 and sha256 not in known]
     if gone := [str(path) for _, path in new if not path.exists()]:
         raise InputError(
@@ -37,7 +37,10 @@ def read_masks(files: Mapping[str, Path], known: Memo, pool: Pool) -> None:
 
 
 def mask_centres(path: Path) -> Centres:
-    """Where a mask video is lit. Face2Face crops its frames about their middle, so count from there."""
+    """Return the centre of the masked region in every MASK_STRIDE-th frame.
+
+    Positions are relative to the middle of the picture, since Face2Face crops its frames about the middle.
+    """
     centres: Centres = []
     try:
         for number, picture in Source(path).open().pictures(Selection(MASK_STRIDE)):

@@ -11,14 +11,14 @@ class SamplingRule(BaseModel):
     split: str
     variant: str = "hq"
     seed: int = 0
-    method: str = ""  # of the fakes; empty for all
+    method: str = ""  # keep only this method's fakes; empty keeps all
     real_only: bool = False  # no fakes at all, for a method that makes its own
-    every: int = 1  # at most one frame of each run of this many
+    every: int = 1  # keep at most one frame in each window of this many
     frames_per_video: int | None = None
     scenes: bool = False  # only frames that are stored whole
     single_face: bool = False  # only frames that show one face
     apart_from_test: bool = False  # no video that shares its source with a test video
-    most: tuple[int, int] | None = None  # real and fake frames
+    most: tuple[int, int] | None = None  # the most real frames and the most fake frames
     balance: Literal["no", "repeat", "trim"] = "no"  # repeat the rarer class, or trim the commoner
 
     @property

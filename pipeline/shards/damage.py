@@ -31,7 +31,7 @@ def check_part(part: Path) -> None:
     for view in VIEWS:
         reader = ShardReader(part.parent, view)
         if len(reader.layout(part.name)[1]) != rows:
-            raise DamageError(part, f"it has not one {view} image for each row")
+            raise DamageError(part, f"its {view} images and its rows differ in number")
         for row in range(rows):
             reader.read_bytes(part.name, row)
 
@@ -46,7 +46,7 @@ def check_rows(part: Path, rows: pd.DataFrame) -> None:
 
 
 class Parts:
-    """The parts in one folder of a crop store, and what is known of their health."""
+    """The parts in one folder of a crop store, with a record of those that passed their check."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -57,9 +57,10 @@ class Parts:
 
     @property
     def edition(self) -> str:
-        """Changes with every repair, and goes into the name and bytes of later parts.
+        """A token that changes with every repair, and goes into the names and bytes of later parts.
 
-        DVC would replace a part that came out as before by its cached copy, which is the damaged file.
+        If a rebuilt part had the same bytes as before, DVC would replace it with its cached copy, which is
+        the damaged file.
         """
         path = self.folder / ".edition"
         return path.read_text() if path.exists() else ""
@@ -74,7 +75,10 @@ class Parts:
         part.replace(self.folder / part.name)
 
     def damaged(self, quick: bool) -> list[DamageError]:
-        """`quick` reads only the parts whose size or time changed since they were last found whole."""
+        """Return the damaged parts' errors.
+
+        `quick` skips parts whose size and time are as at their last check.
+        """
         parts = [part for part in self if not (quick and _stamp(part) in self.checked)]
         found = []
         with progress(f"Checking {len(parts):,} parts", len(parts)) as advance:
@@ -90,7 +94,10 @@ class Parts:
         return found
 
     def set_aside(self, part: Path) -> str:
-        """Returns a sentence that says so. The file is moved, never changed: DVC's cache may share it."""
+        """Move a damaged part aside, and return a sentence that says so.
+
+        The file is never modified, since DVC's cache may share it.
+        """
         self._new_edition()
         aside = self.folder / DAMAGED / part.name
         aside.parent.mkdir(exist_ok=True)
@@ -98,7 +105,7 @@ class Parts:
         return f"It is now in {aside.parent}, which you may delete. Its videos are cropped again."
 
     def reissue(self, part: Path) -> None:
-        """Give a whole part another name and other bytes, because a copy of it is damaged."""
+        """Give an intact part a new name and new bytes, so that DVC does not restore a damaged copy of it."""
         self._new_edition()
         new = part.with_name(f"part-{digest(part.name, self.edition)}.h5")
         with atomic(part) as temporary:
@@ -112,5 +119,5 @@ class Parts:
 
 
 def _stamp(part: Path) -> str:
-    info = part.stat()  # not the change time, which every new hardlink moves
+    info = part.stat()  # the change time is not used, since every new hardlink updates it
     return f"{part.name} {info.st_size} {info.st_mtime_ns}"

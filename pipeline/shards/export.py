@@ -15,15 +15,15 @@ BATCH = 64
 
 
 def export_crops(folder: Path, out: Path, size: int, workers: int = -1) -> int:
-    """Write `out/<video>/<frame>.png`, and `<frame>_<track>.png` for faces beside the subject.
+    """Write `out/<video>/<frame>.png`, and `<frame>_<track>.png` for faces other than the subject.
 
-    A pipeline's dataset has several variants of a video, and so begins with `out/<variant>/<id>`.
+    A pipeline's dataset has several variants of a video, so its paths begin with `out/<variant>/<id>`.
     """
     index = ShardIndex.read(folder).index
     videos = index["variant"] + "/" + index["id"] if "variant" in index else index["path"]
     names = index["frame"].astype(str) + ("_" + index["track"].astype(str)).mask(index["subject"], "")
     files = (videos + "/" + names + ".png").str.replace(r"(?<![^/])\.\.(?![^/])", "__", regex=True)
-    rows = index[["shard", "row"]].assign(file=files.str.lstrip("/"))  # which stay in `out`
+    rows = index[["shard", "row"]].assign(file=files.str.lstrip("/"))  # so that no path escapes `out`
     for place in {file.rpartition("/")[0] for file in rows["file"]}:
         sweep(out / place)
     reader = ShardReader(folder, str(size))

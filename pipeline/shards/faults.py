@@ -9,7 +9,7 @@ from ..core.errors import InputError
 from ..core.files import write_text
 
 NOT_FAILURES = ("ok", "no_face", "missing")
-FEWEST = 20  # a share is taken of at least this many videos, so that one bad file stops no tiny dataset
+FEWEST = 20  # the least divisor of the failure rate, so that one bad file does not stop a tiny dataset
 
 
 def ask_for_retry(store: Path, work: str) -> None:

@@ -13,7 +13,7 @@ from ..store.parquet import read_table, write_table
 from .damage import check_rows
 
 SHARDS = "shards"
-# What a crop's row repeats of its video's, where the videos have it.
+# The video columns that each crop's row repeats, if the videos have them.
 INHERITED = ["id", "path", "variant", "label", "method", "group", "split", "key"]
 
 
@@ -24,9 +24,9 @@ class ShardIndex:
 
     @classmethod
     def join(cls, listed: pd.DataFrame, outcomes: pd.DataFrame, crops: pd.DataFrame) -> "ShardIndex":
-        """Give each listed video the outcome and the crops of its `key`. Equal files share theirs."""
+        """Attach to each listed video the outcome and crops of its `key`. Identical files share them."""
         videos = listed.merge(outcomes.drop(columns="part"), on="key", validate="many_to_one")
-        # A file that could be hashed was there, so its disk may have gone away for a while.
+        # A file that was hashed did exist, so its disk may be only temporarily unavailable.
         videos.loc[(videos["status"] == "missing") & (videos["hash"] != ""), "status"] = RETRYABLE_FAILURE
         index = videos[videos.columns.intersection(INHERITED)].merge(crops, on="key")
         return cls(videos, index.assign(shard=f"{SHARDS}/" + index["shard"]))
@@ -49,7 +49,7 @@ class ShardIndex:
         write_table(folder / "index.parquet", "index", self.index)
 
     def list_missing(self, catalog: pd.DataFrame, splits: dict[str, list[str]]) -> None:
-        """Add a row for each video that a variant should have, by its `splits`, and has no file for."""
+        """Add a "missing" row for each video in a variant's `splits` that has no file in that quality."""
         listed = catalog.drop_duplicates("id")[catalog.columns.intersection(self.videos.columns)]
         blank = {
             "status": "missing",

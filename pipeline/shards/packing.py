@@ -32,7 +32,7 @@ CONTENTS = pa.schema(
 
 
 def pack(spools: Sequence[Path], folder: Path, edition: str) -> Path:
-    """Move the spools, each named by its key, into one new part. `edition` makes its bytes differ."""
+    """Move the spools, each named by its key, into one new part. See `Parts.edition` for `edition`."""
     outcomes = [read_outcome(spool) for spool in spools]
     for crop in (crop for outcome in outcomes for crop in outcome.crops):
         crop["images"] = dict.fromkeys(VIEWS, (0, 0, 0)) | crop["images"]
@@ -77,7 +77,7 @@ def read_contents(part: Path, columns: list[str] | None = None) -> pa.Table:
 
 
 def unnest(contents: pa.Table, shard: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A part's videos and its crops, each with the video's `key`."""
+    """Split a part's contents into a table of videos and a table of crops, both with the video's `key`."""
     nested = contents["crops"].combine_chunks()
     crops = pa.Table.from_struct_array(nested.flatten()).to_pandas()
     crops.insert(0, "key", contents["key"].take(pc.list_parent_indices(nested)).to_pandas())

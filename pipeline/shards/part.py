@@ -23,7 +23,7 @@ BATCH = 64  # images to a write
 
 
 def checksum(data: bytes) -> int:
-    """zlib's CRC-32, seven times as fast."""
+    """Return the same CRC-32 as zlib, seven times as fast."""
     return int(imagecodecs.deflate_crc32(data))
 
 
@@ -43,13 +43,13 @@ def write_part(
     contents: bytes,
     attributes: Mapping[str, str] | None = None,
 ) -> None:
-    """Write each view from the lengths of its rows and their TIFF files.
+    """Write a part, given each view's row lengths and TIFF files.
 
-    `contents` says what the rows are, and is stored as it is.
+    `contents` describes the rows, and is stored unchanged.
     """
     with atomic(path) as temporary, temporary.open("w+b") as disk:
         with h5py.File(disk, "w") as file:  # given a path, HDF5 crashes the process when the disk fills
-            # Text of fixed length needs no heap, damage to which can hang HDF5.
+            # Fixed-length strings need no HDF5 heap, and a damaged heap can hang HDF5.
             for name, text in {"format": format_tag("shard"), **(attributes or {})}.items():
                 if text:
                     file.attrs[name] = np.bytes_(text)
@@ -75,7 +75,7 @@ def _write_view(view: h5py.Group, sizes: Sequence[int], images: Iterator[bytes])
 
 @contextmanager
 def open_part(path: Path) -> Iterator[h5py.File]:
-    """Whatever HDF5 cannot make sense of, in the caller's block too, is raised as damage."""
+    """Open a part for reading. HDF5's errors, including those in the caller's block, become DamageError."""
     try:
         with h5py.File(path, "r", locking=False) as file:
             tag = file.attrs.get("format")
@@ -87,7 +87,7 @@ def open_part(path: Path) -> Iterator[h5py.File]:
     except FileNotFoundError as error:
         raise DamageError(path, "it is missing") from error
     except OSError as error:
-        if error.errno:  # the system's refusal, which says nothing about the file
+        if error.errno:  # a system error, such as no permission, is not damage
             raise InputError(f"{path} cannot be read: {os.strerror(error.errno)}.") from error
         raise DamageError(path, str(error)) from error
     except (LookupError, ValueError, TypeError, RuntimeError, AttributeError, MemoryError) as error:
@@ -95,7 +95,7 @@ def open_part(path: Path) -> Iterator[h5py.File]:
 
 
 def read_attribute(path: Path, name: str) -> str:
-    """Empty if the part lacks it."""
+    """Return one of a part's attributes, or "" if it has none of that name."""
     with open_part(path) as file:
         return bytes(file.attrs.get(name, b"")).decode(errors="replace")
 

@@ -16,7 +16,7 @@ from .part import checksum, open_part, views_of
 class ShardReader:
     """Reads one view ("320", "224" or "scene") by the index's `shard` and `row`, and checks each image's CRC.
 
-    h5py only says where a view's bytes lie. Reading them directly avoids its global lock and holds no
+    h5py is used only to locate a view's bytes. Reading them directly avoids h5py's global lock and holds no
     file open, so one reader serves any number of threads, forks and shards.
     """
 
@@ -35,7 +35,7 @@ class ShardReader:
             ) from error
 
     def expect(self, shard: str, row: int) -> None:
-        """Have the system fetch an image ahead of its reading, so that waits for the disk overlap."""
+        """Ask the kernel to prefetch an image, so that waits for the disk overlap."""
         bounds = self.layout(shard)[0][row : row + 2]
         length = np.diff(bounds).sum()
         if sys.platform == "linux" and length:  # 0 would fetch the rest of the file
@@ -53,7 +53,7 @@ class ShardReader:
         return tiff
 
     def layout(self, shard: str) -> tuple[np.ndarray, np.ndarray]:
-        """Where in the file each row starts, and the last ends; and each row's CRC-32."""
+        """Return the file offsets of the rows, with the end of the last, and each row's CRC-32."""
         if shard not in self._layouts:
             self._layouts[shard] = self._read_layout(self.folder / shard)
         return self._layouts[shard]

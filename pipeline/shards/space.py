@@ -7,11 +7,11 @@ from ..core.errors import InputError
 
 CROP_BYTES = 170_000  # both sizes, as measured on camera footage
 SCENE_BYTES = 250_000
-PLAINLY = 3  # frames without a face and smooth pictures take less, so refuse only what is this far over
+PLAINLY = 3  # refuse only an estimate this many times the free space: real crops can be much smaller
 
 
 def estimate_bytes(frames: float, scenes: float = 0) -> int:
-    """For this many chosen frames with one face each, of which up to `scenes` are also kept whole."""
+    """Estimate the bytes of `frames` frames with one face each, of which up to `scenes` are kept whole."""
     return round(frames * CROP_BYTES + min(scenes, frames) * SCENE_BYTES)
 
 

@@ -1,4 +1,4 @@
-"""One video's work between its worker and its part: a file of images that ends with their description."""
+"""Spools: temporary files that hold one video's images, then their description, until they are packed."""
 
 import json
 import os
@@ -25,8 +25,8 @@ FOOTER = struct.Struct("<QI")  # the description's length and CRC-32
 class VideoResult:
     status: str = "ok"
     reason: str = ""
-    frames: int = 0  # that the video has
-    chosen: int = 0  # of those, the ones searched for faces
+    frames: int = 0  # in the whole video
+    chosen: int = 0  # frames that were searched for faces
     crops: list[dict[str, Any]] = field(default_factory=list)  # index columns, and "images": spans by view
 
 
@@ -39,28 +39,28 @@ class Spool:
         return self.file.tell(), self.file.write(tiff), checksum(tiff)
 
     def scratch(self, suffix: str) -> AbstractContextManager[Path]:
-        """A temporary file beside the spool, where the next run clears away what a kill left."""
+        """Return a temporary file beside the spool. If a kill leaves it behind, the next run deletes it."""
         return scratch(Path(self.file.name).parent, suffix)
 
 
 class Job(Protocol):
     @property
     def key(self) -> str:
-        """Names the result: a hash of the input's content, the settings and the code."""
+        """Identifies the result: a hash of the input's content, the settings and the code."""
 
     @property
     def work(self) -> float:
-        """Roughly proportional to the time that it takes."""
+        """A number roughly proportional to the job's running time."""
 
     @property
     def expected_bytes(self) -> int:
-        """Of its images, or 0 if unknown."""
+        """The expected size of the job's images, or 0 if unknown."""
 
     def run(self, spool: Spool) -> VideoResult: ...
 
 
 def run_job(job: Job, path: Path) -> VideoResult | None:
-    """Write the job's spool to `path`. A fault that may pass is returned instead, and so not remembered."""
+    """Write the job's spool to `path`. A possibly temporary failure is returned instead of being stored."""
     cv2.setNumThreads(1)
     try:
         with atomic(path) as temporary, temporary.open("wb") as file:
@@ -104,7 +104,7 @@ def read_spans(path: Path, spans: Iterable[Span]) -> Iterator[bytes]:
 
 
 def check_spool(path: Path) -> None:
-    """Spools are not forced to disk, so a power cut can leave one with holes."""
+    """Raise DamageError if a spool is damaged. Spools are not synced, so a power cut can leave holes."""
     for _ in read_spans(
         path, (span for crop in read_outcome(path).crops for span in crop["images"].values())
     ):

@@ -24,7 +24,7 @@ from .space import require_space
 from .spool import Job, VideoResult, check_spool, run_job
 
 PART_BYTES = 2**30
-PULLED = "pulled"  # stands in the store where a recipe's hash would
+PULLED = "pulled"  # the folder for pulled parts, in place of a recipe's hash
 
 
 class Packed(NamedTuple):
@@ -33,7 +33,7 @@ class Packed(NamedTuple):
 
 
 class CropStore:
-    """A folder of parts that never change, and of the spools that wait for the next one.
+    """A folder of immutable parts, and of the spools that will go into the next part.
 
     Parts that came with `dvc pull` wait in the folder `pulled` until a job asks for one of their videos.
     """
@@ -69,14 +69,14 @@ class CropStore:
             return _collect({key: packed[key].part for key in by_key.keys() - faults}, faults)
 
     def statuses(self) -> dict[str, str]:
-        """Of the finished videos, by key. Changes nothing."""
+        """Return the status of each finished video, by key. Changes nothing."""
         packed = _packed([*Parts(self.folder), *(Parts(self.pulled) if self.pulled else ())])
         spooled = {spool.name: "ok" for spool in self.spools.glob("[!.]*")}
         return spooled | {key: status for key, (_, status) in packed.items()}
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Keep other runs out. Whatever changes the folder holds this."""
+        """Lock the folder against other runs. Every change to the folder must hold this lock."""
         self.spools.mkdir(parents=True, exist_ok=True)
         lock = file_lock(self.folder / ".lock")
         try:
@@ -99,7 +99,7 @@ class CropStore:
                     parts.take(part, pulled)
 
     def _spooled(self, packed: Collection[str]) -> set[str]:
-        """The keys that an earlier run left whole spools for."""
+        """Return the keys of the intact spools from earlier runs. Damaged or packed ones are deleted."""
         for spool in list(self.spools.glob("[!.]*")):
             try:
                 if spool.name in packed:
@@ -114,7 +114,10 @@ class CropStore:
     def _run_and_pack(
         self, jobs: list[Job], fresh: list[Job], title: str, pool: Pool, parts: Parts
     ) -> dict[str, VideoResult]:
-        """Parts follow the order of `jobs`, so they are the same for any number of workers."""
+        """Run the `fresh` jobs, pack the spools of all `jobs`, and return the failures by key.
+
+        Parts follow the order of `jobs`, so they are the same for any number of workers.
+        """
         waiting, running = deque(job.key for job in jobs), {job.key for job in fresh}
         faults: dict[str, VideoResult] = {}
         batch: list[Path] = []
@@ -146,7 +149,10 @@ class CropStore:
 
 
 def _packed(parts: Iterable[Path]) -> dict[str, Packed]:
-    """By key. A video that an earlier release excluded is left out if this one can use more."""
+    """Return each packed video's part and status, by key.
+
+    Videos that an earlier release excluded are left out, and so tried again, if this release can use more.
+    """
     found: dict[str, Packed] = {}
     for part in parts:
         with suppress(DamageError):  # its videos are cropped again
@@ -163,7 +169,7 @@ def _exclusions_outdated(part: Path) -> bool:
 
 
 def _collect(homes: dict[str, Path], faults: dict[str, VideoResult]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`homes` says which part each video is taken from, as several may hold it."""
+    """Return the tables of videos and crops. `homes` picks each video's part, as several may hold it."""
     failed = pa.Table.from_pylist([{"key": key, **vars(fault)} for key, fault in faults.items()], CONTENTS)
     by_part = defaultdict(list)
     for key, part in homes.items():

@@ -39,9 +39,10 @@ def check_store(
 ) -> list[str]:
     """Check the parts of a workspace's `cache/store`, or of a folder that `extract` wrote.
 
-    `repair` sets damaged parts aside and renews their dataset's retry token, so that the next run makes them
-    again. `quick` reads only the parts whose size or time has changed. `outputs` are shard folders made from
-    the store: where one has a damaged copy of a part that is whole in the store, `repair` sees to that too.
+    `repair` sets damaged parts aside and renews their dataset's retry token, so that the next run rebuilds
+    them. `quick` reads only the parts whose size or time has changed. `outputs` are shard folders made from
+    the store: their damaged copies of intact parts are reported too, and `repair` has the next run replace
+    them.
     """
     folders = {folder: folder.parents[1].name for folder in sorted(store.glob(f"crops/*/*/{SHARDS}"))}
     copies = [copy for output in outputs for copy in output.glob(f"{SHARDS}/part-*.h5")]
@@ -57,7 +58,7 @@ def check_store(
             problems += [error.finding for error in (*damaged, *spoiled.values())]
         elif damaged or spoiled:
             with CropStore(folder).alone():
-                if folder in folders:  # first, so that a kill cannot leave a gap that DVC takes as done
+                if folder in folders:  # first, so that after a kill DVC does not take the stage for done
                     ask_for_retry(store, folders[folder])
                 # Another run may have dealt with them meanwhile.
                 problems += [f"{e.finding} {parts.set_aside(e.path)}" for e in damaged if e.path.exists()]

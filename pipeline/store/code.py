@@ -11,8 +11,9 @@ from ..core.home import find_workspace
 from ..core.plugins import FOLDER
 
 PIPELINE = Path(__file__).parents[1]
-PACKAGE = PIPELINE.parent  # fakeline/, in which the other folders are links when this is a clone
-# The constants of this file list the networks. Their values reach the keys through the plans.
+PACKAGE = PIPELINE.parent  # fakeline/. In a clone, its pipeline, stages and models are links
+# This file's constants list the networks. They are not hashed, since their values reach the keys through the
+# plans.
 REGISTRY = PACKAGE / "models/__init__.py"
 
 
@@ -63,7 +64,7 @@ def read_module(path: Path) -> Module:
     targets = [folder for folder in path.parents if _root_of(path) in folder.parents]
 
     def visit(node: object) -> None:
-        """`ast.dump` and `ast.unparse` write one tree differently in different versions of Python."""
+        """Serialise the tree by hand, since `ast.dump` and `ast.unparse` vary between Python versions."""
         if isinstance(node, list):
             words.append(f"[{len(node)}")
             for item in node:
@@ -90,7 +91,7 @@ def read_module(path: Path) -> Module:
 
 
 def _targets(path: Path, node: ast.Import | ast.ImportFrom) -> Iterator[Path]:
-    """Where the imported modules would be, without their suffix."""
+    """Yield the paths that the imported modules would have, without their suffix."""
     names = [alias.name for alias in node.names]
     if isinstance(node, ast.ImportFrom):
         names = [node.module or "", *(f"{node.module or ''}.{name}" for name in names)]

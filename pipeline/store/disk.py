@@ -19,7 +19,7 @@ def disk_usage(*paths: Path) -> int:
 
 
 def bytes_freed_by(paths: Iterable[Path]) -> int:
-    """The bytes that deleting these gives back: those of the files that have no other link."""
+    """Return the bytes that deleting these paths frees: those of files with no link elsewhere."""
     infos = list(_stats(paths))
     links = Counter(map(inode, infos))
     return sum({inode(i): i.st_size for i in infos if links[inode(i)] == i.st_nlink}.values())

@@ -34,18 +34,18 @@ def set_dvc_option(home: Path, name: str, value: str, level: str = "--local") ->
 
 
 def fit_to_machine(home: Path) -> list[str]:
-    """Set what a cluster needs, unless the user has. Returns a sentence for each change."""
+    """Set the DVC options that a cluster needs, unless already set. Returns a sentence for each change."""
     wanted = {}
     if not has_flock(home / ".dvc"):
         wanted["core.hardlink_lock"] = "true", "this file system has no flock"
     elif (shutil.which("sbatch") or "SLURM_JOB_ID" in os.environ) and "DVC_SITE_CACHE_DIR" not in os.environ:
-        # A database, which needs flock.
+        # DVC's site cache is a database, so it needs flock.
         place = str((home / ".dvc" / "tmp" / "site").absolute())
         wanted["core.site_cache_dir"] = place, "each of Slurm's nodes would else hash every output again"
     changes = {name: change for name, change in wanted.items() if not _setting(home, name)}
     for name, (value, _) in changes.items():
         set_dvc_option(home, name, value)
-    if "core.hardlink_lock" in changes:  # it would take the files of the other kind of lock for held
+    if "core.hardlink_lock" in changes:  # DVC would mistake leftover flock files for held locks
         for leftover in ("lock", "rwlock.lock", "exps/rwlock.lock"):
             (home / ".dvc" / "tmp" / leftover).unlink(missing_ok=True)
     return [f"DVC's {name} is now {value}, as {why}." for name, (value, why) in changes.items()]

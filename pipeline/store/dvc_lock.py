@@ -30,7 +30,7 @@ class DvcLock:
         return cls(_stages(text), home)
 
     def inputs(self, stage: str) -> dict[str, str]:
-        """Hashes by path."""
+        """Return the hashes of a stage's dependencies, by path."""
         return {entry["path"]: entry["md5"] for entry in self.stages.get(stage, {}).get("deps", [])}
 
     def outputs(self, stage: str) -> dict[str, str]:
@@ -72,9 +72,10 @@ class DvcLock:
 
 
 def drop_altered_copies(folder: Path, store: Path) -> Iterator[str]:
-    """An edit of an output in place alters DVC's cache through the link, and DVC would put it back.
+    """Delete files in DVC's cache that no longer match their hash, and yield a sentence for each.
 
-    Reads each file once, and again only when its size or time changes. `check_store` sees to the parts.
+    Editing an output in place alters the cache through the hardlink, and DVC would restore the altered file.
+    Each file is read again only when its size or time changes. HDF5 parts are left to `check_store`.
     """
     record, whole = DvcLock.read(folder), Memo(store / "outputs.jsonl")
     for path, md5 in record.all_files().items():

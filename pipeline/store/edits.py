@@ -1,4 +1,4 @@
-"""Stopping a process that has loaded other code than the keys of its work name.
+"""Stops a process that has loaded code which differs from the code hashed into its keys.
 
 Imports inside functions, and workers that start late, read a file long after it was hashed.
 """
@@ -22,7 +22,7 @@ WATCHED = "FAKELINE_WATCHED_CODE"  # in the environment, which workers inherit
 
 
 def watch_code(*entries: str) -> None:
-    """From now on, `check_loaded_code` holds these files and their imports to what was hashed."""
+    """Record the hashes of these files and their imports, for `check_loaded_code` to compare with."""
     watched = {}
     for path in code_files(*entries):
         watched[module_name(path)] = str(path), read_module(path).changed_at, read_module(path).hash
@@ -31,7 +31,10 @@ def watch_code(*entries: str) -> None:
 
 
 def check_loaded_code() -> None:
-    """Call before work is stored. A module that has passed once may be edited freely: it is loaded."""
+    """Raise InputError if a loaded module differs from its hash. Call this before storing work.
+
+    A module that has passed once is not checked again: it is loaded, so later edits have no effect.
+    """
     unchecked = _unchecked(os.environ.get(WATCHED, "{}"))
     for name in [name for name in unchecked if name in sys.modules]:
         path, changed_at, expected = unchecked[name]
@@ -44,14 +47,14 @@ def check_loaded_code() -> None:
 
 
 def call_and_check_code(work: Callable[[], Result]) -> Result:
-    """For a worker whose result another process stores."""
+    """Call `work`, then `check_loaded_code`. For workers whose result another process stores."""
     result = work()
     check_loaded_code()
     return result
 
 
 def same_code_check(*entries: str) -> Callable[[], bool]:
-    """A function for another machine: whether it finds the code that this process does. It then watches it."""
+    """Return a function that tells whether another machine has the same code, and if so watches it there."""
     return partial(_has_code, entries, code_digest(*entries))
 
 
@@ -65,7 +68,7 @@ def _loaded_as_hashed(path: Path, changed_at: int, expected: str) -> bool:
     with suppress(OSError, SyntaxError):
         if path.stat().st_ctime_ns == changed_at:
             return True
-        # Only a file that has not changed since this process began shows what the process loaded.
+        # The file shows what this process loaded only if it has not changed since the process began.
         now = read_module.__wrapped__(path)
         return now.hash == expected and now.changed_at / 1e9 < psutil.Process().create_time()
     return False

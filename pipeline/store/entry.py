@@ -27,7 +27,7 @@ class StoreEntry:
 
     @contextmanager
     def held(self, wait: bool = True) -> Iterator[None]:
-        """Keep other processes out. Without `wait`, raises filelock's Timeout if one is in."""
+        """Lock the entry. Without `wait`, raises filelock's Timeout if another process holds the lock."""
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         with file_lock(self.folder.with_suffix(".lock"), blocking=wait):
             sweep(self.folder)
@@ -37,7 +37,7 @@ class StoreEntry:
         write_json(self.folder / SEAL, self._checksums())
 
     def damage(self) -> str:
-        """What has changed since the folder was sealed, or nothing."""
+        """Return a sentence about what has changed since the folder was sealed, or "" if nothing has."""
         try:
             sealed = read_json(self.folder / SEAL)
         except ValueError:
@@ -47,13 +47,13 @@ class StoreEntry:
         return f"{self.folder / changed[0]} is damaged or missing." if changed else ""
 
     def finished(self) -> bool:
-        """Whether the work is done and whole. Damaged work is set aside, so that it is done again."""
+        """Return whether the work is done and intact. Damaged work is set aside, so that it is redone."""
         if not self.sealed:
             return False
         with self.held():
             if self.sealed and (damage := self.damage()):
                 aside = self.folder.rename(f"{self.folder}.damaged-{uuid.uuid4().hex[:6]}")
-                for file in aside.iterdir():  # DVC would trust its link to it, and put the damage back
+                for file in aside.iterdir():  # touch each, or DVC would trust its link and restore the damage
                     with suppress(OSError):
                         file.chmod(0o644)
                         file.touch()

@@ -1,6 +1,6 @@
-"""The keys of release 0.2.0, which hold hashes of its code where later ones hold a step's version.
+"""The keys of release 0.2.0, which hold code hashes where later keys hold a step's version.
 
-Where a hash has two spellings, the second is that of early releases of Python 3.12 and 3.13.
+Where two hashes are listed, the second is what early releases of Python 3.12 and 3.13 computed.
 """
 
 from typing import Any
@@ -14,7 +14,7 @@ DEGRADE = [
     ["0e01dac118c54fc43b5b931f", "f0d379a2945bbff6ab640bbd"],
     ["47eb24db4c995f85299edc9f", "d95e5d77fd5a3400d246dd2e"],
 ]
-# By today's `code` of the runs that would come out as they did then.
+# 0.2.0's code hashes, by the current `code` of runs that still train to the same result.
 RUNS = {
     "train 1, spectranet 1, builder spectranet.network:SpectraNet": [
         "e8c7ef678300edf5aead5752",
@@ -31,7 +31,7 @@ PLAIN_FMSI = {
 
 
 def crop_codes() -> list[str]:
-    """Every name that today's cropping code has had. New work takes the first."""
+    """Return every key that the current cropping code has had. New work uses the first."""
     return CROP if step_key("crop") == "1" else [step_key("crop")]
 
 
@@ -44,17 +44,17 @@ def demo_code() -> str:
 
 
 def degrade_codes(code: str) -> list[list[str]]:
-    """The same for a degradation with this `code_of`."""
+    """Return every key that a degradation has had, given its current `code_of`."""
     return DEGRADE if code == "1" else [[code]]
 
 
 def first_identities(identity: dict[str, Any]) -> list[dict[str, Any]]:
-    """What 0.2.0 called this run, if it trained it to the same result."""
+    """Return the identities that 0.2.0 gave this run, if that release trained it to the same result."""
     code, options = identity["code"], identity["options"]
     plain = options.get("sfa") is False and options.get("mask_ratio") == 0
     hashes = (RUNS | PLAIN_FMSI if plain else RUNS).get(code, [])
     recipes = [recipe := identity["recipe"]]
     if [recipe[name] for name in ("contrast", "exposure", "blur", "noise", "downscale")] == [0, 0, 0, 0, 1]:
-        recipes.append(recipe | {"degrade_probability": 0.5})  # its default then, of nothing to apply
+        recipes.append(recipe | {"degrade_probability": 0.5})  # 0.2.0's default, which had no effect here
     builder = code.rpartition(" ")[2]
     return [identity | {"code": digest(builder, each), "recipe": r} for each in hashes for r in recipes]

@@ -25,7 +25,7 @@ def format_tag(kind: str) -> str:
 
 
 def check_format(path: Path, kind: str, tag: str | None) -> int:
-    """Returns the file's version."""
+    """Return the format version in a file's `tag`. Raises InputError for another kind or a newer version."""
     name, _, version = (tag or "").partition("/")
     if name != f"fakeline-{kind}" or not version.isdecimal():
         raise InputError(f"{path} is not a Fakeline {kind} file.")

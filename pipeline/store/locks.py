@@ -1,4 +1,4 @@
-"""Stages share the store, and whatever deletes from it has it alone. Each piece of work has a lock too.
+"""Locks on the store: shared for stages, exclusive for deleting, and one for each piece of work.
 
 Where the file system has no `flock`, a lock is a file that its holder keeps renewing.
 """
@@ -15,7 +15,7 @@ import filelock
 
 from ..core.errors import InputError
 
-LEASE_SECONDS = 60  # without renewal, after which the holder counts as killed
+LEASE_SECONDS = 60  # a holder that has not renewed for this long counts as killed
 NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
@@ -27,7 +27,7 @@ def file_lock(path: Path, blocking: bool = True) -> filelock.BaseFileLock:
 
 @cache
 def has_flock(folder: Path) -> bool:
-    """Some network file systems refuse it, and some grant it to everybody."""
+    """Test whether `flock` works here. Some network file systems refuse it, and some grant it to all."""
     folder.mkdir(parents=True, exist_ok=True)
     with NamedTemporaryFile(dir=folder, prefix=".") as first, Path(first.name).open("r+") as second:
         try:
@@ -43,14 +43,14 @@ def has_flock(folder: Path) -> bool:
 
 @contextmanager
 def shared_lock(store: Path) -> Iterator[None]:
-    """Nothing is deleted from the store meanwhile, so work that is sealed and not linked yet is safe."""
+    """Prevent deletion from the store, so that work which is sealed but not yet linked is safe."""
     with _locked(store, exclusive=False):
         yield
 
 
 @contextmanager
 def exclusive_lock(store: Path) -> Iterator[None]:
-    """Stages that start meanwhile wait. Raises InputError if one is running."""
+    """Lock the whole store. Stages that start meanwhile wait. Raises InputError if one is running."""
     with _locked(store, exclusive=True, patience=1.1 * LEASE_SECONDS) as held:
         if not held:
             raise InputError(f"A running stage uses {store}, so nothing was changed. Try again when it ends.")
@@ -64,7 +64,10 @@ def in_use(store: Path) -> bool:
 
 @contextmanager
 def _locked(store: Path, exclusive: bool, patience: float = 0) -> Iterator[bool]:
-    """Only the shared lock is waited for. It takes `patience` to see that a killed holder's lease is dead."""
+    """Yield whether the lock was taken. Only a shared lock blocks until it is free.
+
+    Without `flock`, an exclusive lock waits `patience` seconds for a killed holder's lease to expire.
+    """
     store.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         held = False

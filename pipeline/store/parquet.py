@@ -35,7 +35,7 @@ def read_table(path: Path, kind: str, columns: list[str] | None = None) -> pd.Da
 
 
 def kind_of_table(path: Path) -> str | None:
-    """Empty for someone else's table, and None for a file that cannot be read as one."""
+    """Return a Parquet file's kind: "" if it is not Fakeline's, and None if it cannot be read."""
     try:
         tag = (pq.read_schema(path).metadata or {}).get(b"format", b"").decode(errors="replace")
     except (OSError, ValueError, pa.ArrowException):

@@ -10,7 +10,7 @@ OUTPUTS = "outputs"  # the store's folder for `move_to_stores_disk`
 
 
 def store_of(home: Path) -> Path:
-    """`fakeline move-store` makes it a link to another disk."""
+    """Return the workspace's store, which `fakeline move-store` may have made a link to another disk."""
     store = home / "cache" / "store"
     if store.parent.is_symlink():
         raise InputError(
@@ -23,9 +23,9 @@ def store_of(home: Path) -> Path:
 
 
 def move_to_stores_disk(output: Path, store: Path) -> None:
-    """Where the store is on another disk, turn an output's own small files into links to that disk too.
+    """If the store is on another disk, move an output's regular files there and leave links to them.
 
-    DVC hardlinks an output into its cache only until one file cannot be, and copies all the rest.
+    DVC hardlinks an output into its cache until one file cannot be linked, and then copies all the rest.
     """
     if output.stat().st_dev != store.stat().st_dev:
         folder = store / OUTPUTS / digest(str(output.absolute()))

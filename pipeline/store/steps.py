@@ -1,4 +1,4 @@
-"""How keys name code: by a step's version while its code is as released, and else by its hash too.
+"""Keys for code: a step's version while its code is as released, plus its hash once it is edited.
 
 `steps.json` holds each version and the released code's hash. `make keys` refreshes it.
 """
@@ -11,7 +11,7 @@ from ..core.files import read_json
 from .code import code_digest, code_files, entry_of
 
 RELEASED = Path(__file__).with_name("steps.json")
-# This code is not hashed. What it decides is in the keys as values: settings, labels and files' hashes.
+# This code is not hashed, since its results enter the keys as values: settings, labels and file hashes.
 PLANNING = (
     "pipeline/datasets/",
     "pipeline/demo/",
@@ -20,7 +20,7 @@ PLANNING = (
     "pipeline/plan/settings.py",
     "pipeline/plan/training_settings.py",
 )
-FACES = "pipeline/faces/"  # the workspace names a face detector, and only cropping runs it
+FACES = "pipeline/faces/"  # every stage imports this through the workspace, but only cropping runs it
 
 
 class Step(NamedTuple):
@@ -58,18 +58,18 @@ def released() -> dict[str, dict[str, Any]]:
 
 @cache
 def step_key(name: str) -> str:
-    """Such as "2", or "2+5be1c0d2a3f4" once the code has been edited."""
+    """Return a step's key, such as "2", or "2+5be1c0d2a3f4" once the code has been edited."""
     step, found = released()[name], STEPS[name].hash
     return str(step["version"]) if found == step["hash"] else f"{step['version']}+{found[:12]}"
 
 
 def exclusions_version() -> int:
-    """Raised by hand in a release that can use more videos, so that excluded ones are tried again."""
+    """Return the version of the exclusions. A release that can use more videos raises it to retry them."""
     return released()["exclusions"]["version"]
 
 
 def network_keys(entry: str) -> dict[str, str]:
-    """The keys of a network's code: a built-in one's version, or a plug-in's hash and what it builds on."""
+    """Return a built-in network's step key, or a plug-in's hash and the keys of the networks it builds on."""
     if (name := entry.removeprefix("models/")) in NETWORKS:
         return {name: step_key(name)}
     reached = {"/".join(entry_of(path).split("/")[:2]) for path in code_files(entry)}
@@ -78,6 +78,6 @@ def network_keys(entry: str) -> dict[str, str]:
 
 
 def plugin_hash(entry: str, *steps: str) -> str:
-    """Of a plug-in and its imports, without the code of these steps, whose own keys stand for it."""
+    """Hash a plug-in and its imports, except the code of `steps`, which have keys of their own."""
     covered = (entry_of(path) for step in steps for path in STEPS[step].files)
     return code_digest(entry, without=tuple(covered))

@@ -1,4 +1,4 @@
-"""Decoding while the last frame is worked on, which puts a second core to use when videos are few."""
+"""Decoding the next frame in the background, which uses a second core when there are few videos."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, each made in another thread while the caller has the one before."""
+    """Yield the same items, producing each in another thread while the caller works on the one before."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, items, None)
         while (item := coming.result()) is not None:

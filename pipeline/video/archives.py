@@ -18,7 +18,7 @@ BROKEN = (tarfile.TarError, EOFError, zlib.error, lzma.LZMAError)
 
 class _Member(tarfile.TarInfo):
     def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
-        """tarfile's hook for subclasses. It also sees long names, which would be read whole."""
+        """Check each header in tarfile's subclass hook, before an oversized long name is read whole."""
         _check_member(archive, self)
         return super()._proc_member(archive)  # type: ignore[misc]
 
@@ -28,7 +28,7 @@ def open_archive(path: Path) -> tarfile.TarFile:
 
 
 def frames_in(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
-    """The members that are images, and not links. Raises one of BROKEN where the archive breaks off."""
+    """Yield the regular members that are images. Raises one of BROKEN if the archive is truncated."""
     most = MEMBER_BYTES + GROWTH * Path(str(archive.name)).stat().st_size
     for count, member in enumerate(archive, 1):
         reset_stall_timer()

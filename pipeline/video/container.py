@@ -1,4 +1,4 @@
-"""Opening a video file, and what its packets say before anything is decoded."""
+"""Opening a video file, and reading its packets without decoding them."""
 
 import errno
 import struct
@@ -30,9 +30,9 @@ class Packets:
     width: int
     height: int
     rate: Fraction
-    count: int  # of the frames that are shown, if each packet holds one
+    count: int  # frames shown, assuming one per packet
     hidden: int  # packets that an edit list hides
-    timestamps: list[int] | None  # in display order; None unless the container can be believed
+    timestamps: list[int] | None  # in display order; None if the container's are unreliable
 
 
 @contextmanager
@@ -63,14 +63,15 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
 
 
 def fraction_of(ratio: av.AVRational) -> Fraction | None:
-    """None for a ratio that the file leaves unset."""
+    """Convert a ratio to a Fraction, or to None if the file leaves it unset."""
     return Fraction(ratio.numerator, ratio.denominator) if ratio else None
 
 
 def _raise_if_passing(error: av.FFmpegError, path: Path) -> None:
-    """FFmpeg reports some bad data as EPERM, EIO or EAGAIN, and some read errors as bad data.
+    """Raise if the error comes from the system and may be temporary, and return if the file is at fault.
 
-    So the file is to blame only if it can be read to its end.
+    FFmpeg reports some bad data as EPERM, EIO or EAGAIN, and some read errors as bad data. So the file is at
+    fault only if it can be read to its end.
     """
     ambiguous = error.errno in (errno.EPERM, errno.EIO, errno.EAGAIN)
     if isinstance(error, OSError | MemoryError) and not ambiguous:
@@ -81,7 +82,7 @@ def _raise_if_passing(error: av.FFmpegError, path: Path) -> None:
 
 
 def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
-    """The packets that hold data. An empty one, as for a repeated frame, would end the decoder."""
+    """Yield the packets that hold data. An empty one, as for a repeated frame, would end decoding."""
     with suppress(IndexError):  # av may raise it after the last packet, if a stream appeared midway
         for packet in container.demux(stream):
             reset_stall_timer()
@@ -122,7 +123,7 @@ def scan_packets(path: Path) -> Packets:
 
 
 def count_packets(path: Path) -> int:
-    """As `scan_packets` counts them, but from the index alone where that lists every packet."""
+    """Count packets as `scan_packets` does, but from the index alone if that lists them all."""
     with open_video(path) as (container, stream):
         if container.format.name.startswith("mov"):
             check_length(len(stream.index_entries))
@@ -143,7 +144,7 @@ def _head(path: Path) -> bytes:
 
 
 def _declared_size(path: Path) -> int:
-    """The length that an AVI, WMV or Matroska file gives for itself, else 0. FFmpeg reads cut ones."""
+    """Return the file size in an AVI, WMV or Matroska header, else 0. FFmpeg does not report truncation."""
     head = _head(path)
     if head.startswith(b"RIFF"):
         (length,) = struct.unpack_from("<I", head, 4)

@@ -1,4 +1,4 @@
-"""The default decoder: av, told to skip what no wanted frame depends on."""
+"""The default decoder, PyAV, which skips the frames that no wanted frame depends on."""
 
 from collections.abc import Generator, Iterator
 from fractions import Fraction
@@ -13,11 +13,11 @@ from .limits import check_size
 from .picture import Picture
 from .selection import Selection
 
-PROBATION = 4  # this many frames must decode just as the packets said before any is skipped
+PROBATION = 4  # the first frames are always decoded, to check that they match the packets
 
 
 class AvReader:
-    """`count` is the packets' proposal until `pictures` is exhausted, and then what really decoded."""
+    """Reads a video with PyAV. `count` comes from the packets, and is exact once `pictures` is exhausted."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -39,7 +39,10 @@ class AvReader:
     def _by_timestamp(
         self, proposed: list[int], timestamps: list[int]
     ) -> Generator[tuple[int, Picture], None, int | None]:
-        """Returns None when done, or the frame from which to count if the decoder contradicts the packets."""
+        """Yield the wanted frames by timestamp, skipping the others where possible.
+
+        Returns None when done, or the frame number to resume from if the decoder contradicts the packets.
+        """
         number_at = {stamp: number for number, stamp in enumerate(timestamps)}
         wanted = set(proposed)
         checked = sorted(
@@ -67,7 +70,10 @@ class AvReader:
             raise VideoError("unreadable", "no frame of the video can be decoded")
 
     def _decode(self, needed: set[int] | None = None) -> Iterator[tuple[av.VideoFrame, Fraction | None]]:
-        """Frames with their pixels' aspect. Given `needed` timestamps, only what those may refer to."""
+        """Yield frames with their pixel aspect.
+
+        Given `needed` timestamps, skip other non-reference frames.
+        """
         with open_video(self.path) as (container, stream):
             codec, started = stream.codec_context, False
             first_aspect = fraction_of(codec.sample_aspect_ratio)

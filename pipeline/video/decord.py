@@ -1,4 +1,4 @@
-"""The second decoder. What it would read wrongly is refused."""
+"""The optional decoder, decord. Videos that it would read wrongly are refused."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +15,8 @@ from .selection import Selection
 class DecordReader:
     def __init__(self, path: Path) -> None:
         probe = AvReader(path)
-        [(_, first)] = probe.pictures(Selection(budget=1))  # to the end, since decord conceals damage
+        # Also decodes the last frame, since decord hides damage.
+        [(_, first)] = probe.pictures(Selection(budget=1))
         if probe.packets.container == "mpegts":
             raise _refusal("loses its place in MPEG-TS")
         if probe.packets.hidden:

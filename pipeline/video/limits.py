@@ -1,11 +1,11 @@
-"""How large an input may be. All lie far above real datasets; docs/reliability.md lists them."""
+"""Limits on the size of inputs. All are far above real datasets; docs/reliability.md lists them."""
 
 from ..core.errors import VideoError
 
 SIDE = 16_384
 VIDEO_PIXELS = 8192 * 8192
 IMAGE_PIXELS = 2 * VIDEO_PIXELS
-MOST_STRETCH = 16  # of a pixel, either way
+MOST_STRETCH = 16  # the most extreme pixel aspect ratio, in either direction
 FRAMES = 1_000_000
 IMAGE_BYTES = 512 * 2**20
 

@@ -1,4 +1,4 @@
-"""A decoded frame, of which only the part that is looked at is ever converted to RGB."""
+"""A decoded frame that converts only the requested region to RGB."""
 
 import math
 from dataclasses import dataclass
@@ -78,7 +78,7 @@ class Picture:
         return cls(width, height, tuple(planes), to_rgb, frame if plain else None)
 
     def warp(self, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-        """The view that a 3×3 `matrix` maps the picture to: height×width×3 uint8 RGB, black outside."""
+        """Warp the picture by a 3×3 `matrix`. Returns height×width×3 uint8 RGB, black outside the picture."""
         view = self._view(matrix, size, rough=False)
         left, top, right, bottom = _source_box(matrix, size)
         if min(left, top) < -0.5 or right > self.width - 0.5 or bottom > self.height - 0.5:
@@ -87,7 +87,7 @@ class Picture:
         return view
 
     def glance(self, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-        """The same for a face detector: roughly filtered, and with the edge drawn outwards, not black."""
+        """Like `warp`, but for a face detector: cheaper filtering, and replicated edges instead of black."""
         return self._view(matrix, size, rough=True)
 
     def _view(self, matrix: np.ndarray, size: tuple[int, int], rough: bool) -> np.ndarray:
@@ -101,9 +101,9 @@ class Picture:
 def _display_geometry(frame: av.VideoFrame, pixel_aspect: float) -> tuple[np.ndarray, int, int]:
     linear = np.diag([pixel_aspect, 1.0])
     if (display := frame.side_data.get("DISPLAYMATRIX")) is not None:
-        turn = np.frombuffer(bytes(display), np.int32).reshape(3, 3)[:2, :2].T.astype(float)
-        if np.linalg.det(turn):
-            linear = turn / np.linalg.norm(turn, axis=0) @ linear
+        rotation = np.frombuffer(bytes(display), np.int32).reshape(3, 3)[:2, :2].T.astype(float)
+        if np.linalg.det(rotation):
+            linear = rotation / np.linalg.norm(rotation, axis=0) @ linear
     stored = np.array([frame.width, frame.height])
     shown = np.rint(np.abs(linear) @ stored)
     matrix = np.eye(3)
@@ -113,7 +113,7 @@ def _display_geometry(frame: av.VideoFrame, pixel_aspect: float) -> tuple[np.nda
 
 
 def _top_field(plane: Plane) -> Plane:
-    """An interlaced frame holds two moments. Keeping one avoids combing, a frequency cue."""
+    """Keep one field of an interlaced frame. Both together show combing, a cue in the spectrum."""
     return Plane(plane.pixels[::2], plane.to_display @ np.diag([1.0, 2, 1]))
 
 
@@ -136,7 +136,7 @@ def _source_box(matrix: np.ndarray, size: tuple[int, int]) -> tuple[float, float
 
 
 def _resample(plane: Plane, matrix: np.ndarray, size: tuple[int, int], rough: bool) -> np.ndarray:
-    """Warp one plane. Shrinking filters first, or aliasing would betray the source's resolution."""
+    """Warp one plane. Low-pass filter before shrinking, or aliasing would reveal the source's resolution."""
     shrink = [1 / math.hypot(*matrix[:2, axis]) for axis in (0, 1)]
     pad = 2 + 2 * max(shrink)
     x0, y0, x1, y1 = _source_box(matrix, size)

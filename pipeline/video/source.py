@@ -45,11 +45,11 @@ class Source:
         return AvReader(self.path)
 
     def differs_from(self, sha256: str) -> bool:
-        """Whether a file's content has another hash now. A sequence is not read again."""
+        """Return whether the file's hash now differs from `sha256`. Sequences are not checked."""
         return bool(sha256) and self.kind != "sequence" and file_digest(self.path) != sha256
 
     def count(self) -> int:
-        """The frames that it seems to have, without decoding any."""
+        """Return the apparent number of frames, without decoding any, or 0 if the source cannot be read."""
         try:
             return count_packets(self.path) if self.kind == "video" else self.open().count
         except InputError:

@@ -71,7 +71,7 @@ def _decode(name: str, data: bytes) -> np.ndarray:
             size = Image.open(io.BytesIO(data)).size
     except Image.DecompressionBombError as error:
         raise VideoError("too_large", f"{name} has more than the limit of {IMAGE_PIXELS:,} pixels") from error
-    except Exception:  # OpenCV knows more kinds of TIFF, and has the last word
+    except Exception:  # OpenCV reads more kinds of TIFF, so let it try
         size = (0, 0)
     check_size(*size, IMAGE_PIXELS)
     try:

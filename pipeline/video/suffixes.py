@@ -14,6 +14,6 @@ def kind_of(path: str) -> Literal["image", "video"]:
 
 
 def is_frame(path: str) -> bool:
-    """Whether a file of a sequence is an image. macOS leaves hidden companions with the same suffix."""
+    """Return whether a file is an image. Hidden files are not: macOS leaves some with the same suffix."""
     name = path.rpartition("/")[2]
     return not name.startswith(".") and kind_of(name) == "image"

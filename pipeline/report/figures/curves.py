@@ -1,4 +1,4 @@
-"""Figures that are lines."""
+"""Line plots."""
 
 import numpy as np
 from matplotlib.figure import Figure as Drawing
@@ -43,7 +43,7 @@ def _by_epoch(results: Results, figure: FigureLayout, titles: dict[str, str]) ->
 
 
 def roc(results: Results) -> Drawing:
-    """Each detector's own run, on every test set that it has, but for the degraded ones and further draws."""
+    """Draw ROC curves of each detector's headline run, leaving out degraded test sets and repeated draws."""
     panels = {}
     for detector, run in results.layout.headline.items():
         tests = results.layout.evaluations[run].tests
@@ -80,7 +80,7 @@ def roc(results: Results) -> Drawing:
 
 
 def robustness(results: Results, sheet: Sheet) -> Drawing:
-    """Each kind of degradation from none, then by its variants in the order of params.yaml."""
+    """Draw a panel per degradation kind: AUC without it, then under its variants in params.yaml's order."""
     values = {row.label: [entry.value.number for entry in row.entries] for row in sheet.measured}
     if np.isnan(values["hq"]).all():
         raise Unavailable(sheet.measured[0].entries[0].value.skip_reason)

@@ -47,7 +47,7 @@ def draw_figure(results: Results, name: str) -> DrawnFigure:
 
 
 def render_figure(title: str, conditions: str, draw: Callable[[], Drawing]) -> DrawnFigure:
-    """The conditions are part of the picture, so that they go wherever the picture is copied."""
+    """Draw a figure as a PNG. The conditions are drawn into it, so that they stay with every copy."""
     with style():
         try:
             drawing = draw()

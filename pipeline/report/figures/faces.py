@@ -61,7 +61,7 @@ def augmented(results: Results, figure: FigureLayout) -> Drawing:
 def _mosaic(
     lines: Sequence[tuple[str, Sequence[np.ndarray] | np.ndarray]], titles: Sequence[str] | np.ndarray
 ) -> tuple[Drawing, np.ndarray]:
-    """Labelled lines of RGB pictures or of maps, under one line of titles."""
+    """Draw labelled rows of RGB pictures or heat maps, under one row of titles."""
     drawing, axes = grid(len(lines), len(titles), width=1.25, height=1.3)
     for line, (label, pictures) in zip(axes, lines, strict=True):
         line[0].set_ylabel(label, rotation=0, ha="right", va="center")

@@ -1,4 +1,4 @@
-"""Figures that are clouds of points."""
+"""Scatter plots."""
 
 import pandas as pd
 from matplotlib.figure import Figure as Drawing

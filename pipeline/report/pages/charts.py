@@ -16,7 +16,7 @@ CLASSES = ("real", "fake")  # by label, in the first two colours
 
 @contextmanager
 def style() -> Iterator[None]:
-    """Make and save figures inside this."""
+    """Apply the report's Matplotlib style. Create and save figures inside this context."""
     settings = {
         "axes.prop_cycle": cycler(color=COLOURS),
         "axes.spines.top": False,
@@ -24,7 +24,7 @@ def style() -> Iterator[None]:
         "axes.titlesize": 10,
         "font.size": 9,
         "legend.frameon": False,
-        "text.parse_math": False,  # users' names stay text
+        "text.parse_math": False,  # so that $ in users' names is not parsed as maths
     }
     with matplotlib.rc_context(settings):  # type: ignore[arg-type]
         yield

@@ -24,12 +24,12 @@ def write_page(path: Path, template: Path, **values: Any) -> None:
 
 
 def embed(data: bytes, kind: str = "png") -> str:
-    """The bytes of a picture file, as the `src` of an image."""
+    """Return an image file's bytes as a data URL."""
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def embed_photo(image: np.ndarray, longest: int = 320) -> str:
-    """H×W×3 uint8 RGB, shrunk to at most `longest` pixels a side, as the `src` of an image."""
+    """Return an H×W×3 uint8 RGB image as a data URL, shrunk to at most `longest` pixels a side."""
     photo, file = Image.fromarray(image), io.BytesIO()
     photo.thumbnail((longest, longest))
     photo.save(file, "JPEG", quality=90)
