@@ -6,20 +6,8 @@ import pytest
 
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.datasets.registry import BUILT_IN, check_root
-from tests.datasets.trees import put, put_json
+from tests.datasets.trees import LAYOUTS, put
 from tests.support import CHECKOUT
-
-LAYOUTS = {
-    "ffpp": lambda root: put(root, "original_sequences/youtube/c23/videos/000.mp4"),
-    "celebdf": lambda root: put(
-        put(root, "Celeb-real/id0_0000.mp4"),
-        "List_of_testing_videos.txt",
-        content=b"1 Celeb-real/id0_0000.mp4",
-    ),
-    "dfdc": lambda root: put_json(put(root, "p/a.mp4"), "p/metadata.json", {"a.mp4": {"label": "REAL"}}),
-    "wilddeepfake": lambda root: put(root, "deepfake_in_the_wild/real_test/1.tar.gz"),
-    "own": lambda root: put(root, "real/a.mp4", "fake/a.mp4", "labels.csv"),
-}
 
 
 @pytest.mark.parametrize(("asked", "present"), list(itertools.permutations(LAYOUTS, 2)))

@@ -29,6 +29,20 @@ def put_tar(path, files, mode="w"):
             archive.addfile(member, io.BytesIO(content))
 
 
+# The least that each layout is recognised by.
+LAYOUTS = {
+    "ffpp": lambda root: put(root, "original_sequences/youtube/c23/videos/000.mp4"),
+    "celebdf": lambda root: put(
+        put(root, "Celeb-real/id0_0000.mp4"),
+        "List_of_testing_videos.txt",
+        content=b"1 Celeb-real/id0_0000.mp4",
+    ),
+    "dfdc": lambda root: put_json(put(root, "p/a.mp4"), "p/metadata.json", {"a.mp4": {"label": "REAL"}}),
+    "wilddeepfake": lambda root: put(root, "deepfake_in_the_wild/real_test/1.tar.gz"),
+    "own": lambda root: put(root, "real/a.mp4", "fake/a.mp4", "labels.csv"),
+}
+
+
 def catalog(name, root, store, seed=0, val=0.2, test=0.2):
     found = build_catalog(name, root, store, seed=seed, val=val, test=test)
     return found.videos.set_index("id", drop=False), "\n".join(found.notes)

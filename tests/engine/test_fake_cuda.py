@@ -1,10 +1,13 @@
 """Whole training and scoring steps of every network, on fake CUDA tensors."""
 
+import runpy
+from dataclasses import replace
+
 import pytest
 import torch
 from torch.utils._pytree import tree_leaves
 
-from fakeline import models
+from fakeline import Method, models
 from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.inference.predictor import Predictor, finds_boxes
@@ -13,6 +16,7 @@ from fakeline.pipeline.preprocess.degradations.batched import to_floats
 from fakeline.pipeline.protocols.papers import PAPERS
 from tests.engine.fake_cuda import DEVICE, LeftTheDevice, StaysOnDevice, fake_cuda, moved
 from tests.engine.support import Tiny, shipped_recipe
+from tests.support import CHECKOUT
 
 pytestmark = [
     pytest.mark.skipif(not torch.backends.cuda.is_built(), reason="needs a CUDA build of torch"),
@@ -29,20 +33,21 @@ VARIANTS = [
 ]
 
 
-def take_steps(network, protocol, capability=AMPERE):
+def take_steps(network, protocol, capability=AMPERE, method=None):
     """Returns the precision."""
     recipe = shipped_recipe(protocol, "paper").model_copy(update=EVERY_AUGMENTATION)
     count, side = recipe.batch_size, getattr(network, "input_size", 24)
     with fake_cuda(capability):
         runtime = Runtime(Hardware(), 0)
-        learner = Learner(moved(network), recipe, runtime)
+        learner = Learner(moved(network), recipe, runtime, method)
         images = torch.empty(count, side, side, 3, dtype=torch.uint8, device=DEVICE)
         targets = torch.empty((count, 5) if finds_boxes(network) else count, device=DEVICE)
         with StaysOnDevice() as seen:
             learner.eager_step(images, targets)
             scores = Predictor(learner.eval_model, runtime).eager(to_floats(images))
     assert "convolution_backward" in seen.operations
-    assert all(parameter.grad is not None for parameter in network.parameters())
+    trained = set(method.trainable(network) if method and method.trainable else network.parameters())
+    assert {parameter for parameter in network.parameters() if parameter.grad is not None} == trained
     return runtime.precision, {tensor.dtype for tensor in tree_leaves(scores)}
 
 
@@ -62,6 +67,24 @@ def test_so_does_each_detector_at_full_size_in_float16(name):
     with torch.device("meta"):
         network = models.create(name)
     assert take_steps(network, name, TURING) == ("float16", {torch.float32})
+
+
+def mix_up(images, labels):
+    share = torch.rand((), device=images.device)
+    return images.lerp(images.flip(0), share), labels.lerp(labels.flip(0), share)
+
+
+def test_so_does_a_method_with_every_hook():
+    example = runpy.run_path(CHECKOUT / "docs/examples/self_blend.py")["METHOD"]
+    method = replace(example, augment=mix_up, trainable=lambda network: list(network.parameters())[3:])
+    network = method.network(**method.miniature)
+    assert take_steps(network, "famdnet", method=method) == ("bfloat16", {torch.float32})
+
+
+def test_a_loss_that_reads_values_back_is_found():
+    method = Method(network=Tiny, loss=lambda network, images, labels: network(images)[labels > 0].mean())
+    with pytest.raises((LeftTheDevice, RuntimeError), match=r"nonzero|index"):
+        take_steps(Tiny(), "famdnet", method=method)
 
 
 HELD = torch.ones(3, 1, 1)
