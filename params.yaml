@@ -26,7 +26,11 @@ frames:
   stride:            # every Nth frame
   budget:            # at most this many a video; 0 for no limit
   scenes:            # whole frames kept per video, for box detectors
-  # The last three may be set for one dataset too, as in `dfdc: {budget: 20}`.
+  ffpp: {stride: null, budget: null, scenes: null}   # the same for one dataset, under its name
+  celebdf: {stride: null, budget: null, scenes: null}
+  dfdc: {stride: null, budget: null, scenes: null}
+  wilddeepfake: {stride: null, budget: null, scenes: null}
+  own: {stride: null, budget: null, scenes: null}
 
 faces:
   detector:          # retinaface | retinaface_r50 | mtcnn

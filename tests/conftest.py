@@ -1,10 +1,12 @@
 import signal
+import sys
 
 import pytest
 from filelock import FileLock
 from hypothesis import settings
 
 from fakeline.pipeline.faces.choice import DetectorChoice
+from fakeline.template import write_workspace
 from tests.e2e.workspace import Workspace
 from tests.support import SHARED
 
@@ -43,3 +45,14 @@ def finished_demo(shared_folder):
             Workspace(folder).commit()
     assert (folder / "results/report.html").exists(), "the demo failed in an earlier test"
     return Workspace(folder)
+
+
+@pytest.fixture
+def plugins(tmp_path, monkeypatch):
+    """The empty plugins/ of a workspace that is the current folder."""
+    write_workspace(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    yield tmp_path / "plugins"
+    for name in [name for name in sys.modules if name.partition(".")[0] == "plugins"]:
+        del sys.modules[name]

@@ -81,7 +81,7 @@ class Networks:
         networks = [
             (model, self.options(model)) for model in dict.fromkeys(named) if not self._is_tested(model)
         ]
-        networks += [(run.model, run.options) for run in runs if run.stage == EXTRA and run.code]
+        networks += [(run.model, run.options) for run in runs if run.code and self._is_new(run)]
         for model, options in networks:
             if (key := digest(model, options, self.code(model))) not in passed:
                 try:
@@ -91,6 +91,12 @@ class Networks:
                     place = "" if self.changes(model) else plugin_entry(model)
                     raise InputError(f"{place or f'params.yaml, under {where}'}: {error}") from None
                 passed[key] = True
+
+    def _is_new(self, run: RunSpec) -> bool:
+        """Whether it is not in a paper's tables, or a row gives it options that those do not vary."""
+        usual = self.options(run.model) | switches(run.model)
+        changed = {key for key, value in run.options.items() if usual.get(key) != value}
+        return run.stage == EXTRA or not changed <= switches(run.model).keys()
 
     def _is_tested(self, model: str) -> bool:
         """Return whether this is a paper's own detector, changed only in options that its tables vary."""

@@ -9,7 +9,7 @@ from tests.plan.planning import cells_of, plans, runs_of
 METHODS = ("Deepfakes", "Face2Face", "FaceSwap", "NeuralTextures")
 
 
-@pytest.fixture(context="module")
+@pytest.fixture(scope="module")
 def planned():
     return plans(profile="paper")
 

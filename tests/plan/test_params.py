@@ -5,6 +5,7 @@ import pytest
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.plan.params import load_settings
 from fakeline.pipeline.plan.settings import Settings
+from fakeline.pipeline.protocols.papers import PAPERS
 from tests.support import CHECKOUT
 
 CLEAN = (
@@ -31,8 +32,11 @@ def test_params_yaml_lists_every_setting_at_its_default():
     from ruamel.yaml import YAML
 
     shipped = load_settings(CHECKOUT / "params.yaml")
-    assert shipped == Settings(variants=shipped.variants)
-    assert keys(YAML().load(CHECKOUT / "params.yaml")) == keys(shipped.model_dump())  # `-S` needs each listed
+    named = {"frames": set(shipped.datasets), "train": set(PAPERS)}
+    assert shipped.model_dump(exclude=named) == Settings(variants=shipped.variants).model_dump()
+    assert not any(getattr(shipped, key).named(name) for key in named for name in named[key])
+    written = keys(YAML().load(CHECKOUT / "params.yaml"))
+    assert keys(shipped.model_dump(exclude=named | {"datasets": True})) <= written  # `-S` needs each listed
     kinds = Counter(variant.kind for variant in shipped.variants.values())
     assert kinds == {"x264": 1} | dict.fromkeys(("jpeg", "blur", "noise", "downscale", "exposure"), 5)
 
@@ -57,7 +61,12 @@ def test_ways_of_saving_give_the_same_settings(load, text, encoding):
     [
         ("model: {n_filter: 6}", "model.n_filter is not a setting. Did you mean n_filters"),
         ("frames: {ffpp: {strid: 6}}", "Did you mean stride"),
-        ("datasets: {celeb_df: x}", "Did you mean celebdf"),
+        ("datasets: {my data: x}", "the name 'my data' may have only letters"),
+        ("datasets: {Stride: x}", "has another meaning"),
+        ("datasets: {mine: x, Mine: y}", "mine is set twice"),
+        ("datasets: {}", "none is listed"),
+        ("train: {epoch: 3}", "train.epoch is not a setting. Did you mean epochs"),
+        ("train: {fmsi: 3}", "train.fmsi is 3: expected lines"),
         ("model: {n_filters: 0}", "model.n_filters is 0"),
         ("train: {batch_size: 1000000000}", "train.batch_size is 1000000000"),
         ("hardware: {jobs: 100000}", "hardware.jobs is 100000"),
@@ -72,7 +81,6 @@ def test_ways_of_saving_give_the_same_settings(load, text, encoding):
         ("train: {fmsi: {weight_decy: 0}}", "Did you mean weight_decay"),
         ("train: {yolov9_arc: {momentum: 1.5}}", "train.yolov9_arc.momentum is 1.5"),
         ("degrade: {store: [jpg_3]}", "degrade.store names jpg_3"),
-        ("variants: {lq: {kind: jpeg, amount: 400}}", "from 1 to 100"),
         ("seed: 1\nSeed: 2", "seed is set twice"),
         ("My settings\nseed: 1", "line 2"),
         ('datasets: {own: "D:\\my data"}', "line 1"),

@@ -1,8 +1,5 @@
-from types import SimpleNamespace
-
 import pytest
 
-from fakeline import models
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.engine.runs.specs import RunSpec
 from fakeline.pipeline.plan.networks import Networks
@@ -16,7 +13,7 @@ def training(*detectors):
     return {f"{stage}/{name}" for stage in ("train", "evaluate") for name in detectors} | {"report"}
 
 
-@pytest.fixture(context="module")
+@pytest.fixture(scope="module")
 def default():
     return plans()
 
@@ -152,7 +149,15 @@ def test_only_random_weights_are_whitened():
         ({"fmsi": {"sfa_blocks": [7]}}, "under fmsi: sfa_blocks must name blocks from 1 to 2"),
         ({"baselines": {"yolo5": {"depth": 1.0}}}, "Did you mean yolov5"),
         ({"baselines": {"yolov5": {"dept": 1.0}}}, "under baselines.yolov5.*dept"),
-        ({"train": {"batch_size": 7}}, "train.fmsi: balanced batches need an even batch_size"),
+        ({"train": {"batch_size": 7}}, "recipe of fmsi: balanced batches need an even batch_size"),
+        ({"train": {"fmsi": {"scale": 0.5}}}, "scale is for box detectors"),
+        ({"train": {"famdent": {"epochs": 1}}}, "train.famdent is not a setting. Did you mean famdnet"),
+        ({"frames": {"celeb_df": {"stride": 1}}}, "Did you mean celebdf"),
+        ({"splits": {"tset": "0.2"}}, "Did you mean test"),
+        ({"train_on": "celeb_df"}, "not under datasets. Did you mean celebdf"),
+        ({"datasets": {"ffpp": "a", "dfdc": None}, "train_on": "dfdc"}, "datasets.dfdc is empty"),
+        ({"variants": {"lq": {"kind": "jpeg", "amount": 400}}}, "variants.lq.*from 1 to 100"),
+        ({"variants": {"lq": {"kind": "jpg", "amount": 40}}}, "There is no kind jpg"),
     ],
 )
 def test_a_mistake_stops_the_plan(tmp_path, settings, message):
@@ -188,7 +193,7 @@ def test_a_table_names_just_the_settings_that_part_it_from_the_paper():
     assert tables["yolov9_arc_t3"]["changed"] == ["evaluate.blocks", "splits", "train.epochs"]
 
 
-def test_pretrained_weights_behind_a_linked_folder_are_in_the_key(tmp_path):
+def test_pretrained_weights_behind_a_linked_folder_are_in_the_key(tmp_path, monkeypatch):
     def planned():
         return runs_of(plans(tmp_path, tables=["famdnet_t3"], model={"pretrained": "weights"}))[
             "famdnet-hq-seed0"
@@ -201,6 +206,6 @@ def test_pretrained_weights_behind_a_linked_folder_are_in_the_key(tmp_path):
     assert planned()["pretrained"] != before["pretrained"]
 
     workspace = Workspace(Settings(datasets=ALL, model={"pretrained": "weights"}), tmp_path)
-    registry = SimpleNamespace(create=lambda *_, **__: None, miniature=models.miniature, view=models.view)
+    monkeypatch.setattr("fakeline.pipeline.plan.networks.create_network", lambda *_, **__: None)
     with pytest.raises(InputError, match="changed after `plan` hashed them"):
-        Networks(workspace, registry).builder(RunSpec.model_validate(before))()
+        Networks(workspace).builder(RunSpec.model_validate(before))()

@@ -1,0 +1,132 @@
+"""From stored scores to a table's numbers and notes, against scikit-learn."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+
+from fakeline.pipeline.core.files import write_json, write_text
+from fakeline.pipeline.plan.layout import Cell, ScoreRef
+from fakeline.pipeline.report import summary
+from fakeline.pipeline.report.cells import value_of
+from fakeline.pipeline.report.measure import video_scores
+from fakeline.pipeline.report.sheet import Sheet
+from tests.report.stored import GROUPS, RECORD, stored_results
+
+RUN, OTHER = "famdnet-hq-seed0", "famdnet-lq-seed0"
+
+
+@pytest.fixture
+def results(tmp_path):
+    return stored_results(tmp_path, seeds=3)
+
+
+def scores(results, run=RUN, test="ffpp-hq"):
+    return pd.read_parquet(results.path("evaluate", run, f"{test}.parquet"))
+
+
+def auc(rows):
+    return roc_auc_score(rows["label"], rows["score"])
+
+
+def video_auc(rows):
+    return auc(rows.groupby("id")[["label", "score"]].mean())
+
+
+def sheet_of(results, name="famdnet_t2"):
+    return Sheet.of(results, results.layout.tables[name])
+
+
+def first_row(sheet):
+    return dict(zip(sheet.columns, sheet.measured[0].entries, strict=True))
+
+
+def test_a_cell_is_the_mean_and_deviation_over_seeds(results):
+    seeds = [scores(results, f"famdnet-hq-seed{n}", "ffpp-lq") for n in range(3)]
+    aucs = [100 * auc(rows) for rows in seeds]
+    accuracies = [100 * balanced_accuracy_score(rows["label"], rows["score"] > 0.5) for rows in seeds]
+    row = first_row(sheet_of(results))
+    for column, expected in {"LQ AUC (%)": aucs, "LQ ACC (%)": accuracies}.items():
+        value = row[column].value
+        assert (value.number, value.deviation) == pytest.approx((np.mean(expected), np.std(expected, ddof=1)))
+        assert value.interval[0] < value.number < value.interval[1]
+        assert value.coverage == (3 * GROUPS, 3 * GROUPS + 1)
+
+
+def test_a_mean_over_methods_tests_each_against_all_real_frames(results):
+    methods, rows = ("Deepfakes", "FaceSwap"), scores(results)
+    value = value_of(results, Cell(metric="auc", repeats=[[ScoreRef(RUN, "ffpp-hq", m) for m in methods]]))
+    assert value.number == pytest.approx(np.mean([auc(rows[rows["method"].isin(["", m])]) for m in methods]))
+    assert value.coverage == (3 * GROUPS, 3 * GROUPS + 1)
+
+
+def test_a_video_without_a_face_counts_at_one_half_only_among_listed_videos(results):
+    videos = scores(results).groupby("id")[["label", "score"]].mean()
+    with_dark = pd.concat([videos, pd.DataFrame({"label": [0], "score": [0.5]})])
+    for metric, expected in {"video_auc": videos, "listed_auc": with_dark}.items():
+        cell = Cell(metric=metric, repeats=[[ScoreRef(RUN, "ffpp-hq")]])
+        assert value_of(results, cell).number == pytest.approx(auc(expected))
+
+
+def test_a_video_takes_the_highest_mean_among_its_faces():
+    faces = pd.DataFrame(
+        {"track": [0, 0, 1, 1], "subject": [True, True, False, False], "score": [0.1, 0.9, 0.6, 0.8]}
+    )
+    [score] = video_scores(faces.assign(dataset="d", id="v", group="g", label=1))["score"]
+    assert score == pytest.approx(0.7)
+
+
+def test_a_gain_is_paired_and_a_run_never_differs_from_itself(results):
+    def compare(metric, other):
+        cell = Cell(metric=metric, repeats=[[ScoreRef(RUN, "ffpp-hq")]], against=[ScoreRef(other, "ffpp-hq")])
+        return value_of(results, cell)
+
+    expected = video_auc(scores(results)) - video_auc(scores(results, OTHER))
+    assert compare("auc_gain", OTHER).number == pytest.approx(expected)
+    assert compare("p_gain", RUN).number == 1
+
+
+def test_unfinished_and_unlearned_runs_are_marked(results):
+    write_text(results.path("train", "famdnet-hq-seed2", "not-trained.txt"), "not trained yet")
+    write_text(results.path("train", OTHER, "not-trained.txt"), "its loss diverged")
+    write_json(results.path("train", RUN, "run.json"), RECORD | {"at_chance": "its loss stayed high"})
+    sheet = sheet_of(results)
+    assert first_row(sheet)["HQ AUC (%)"].measured.endswith("(2 of 3 runs, 1 of 3 runs at chance)")
+    assert {entry.measured for entry in sheet.measured[1].entries} == {"its loss diverged"}
+
+
+def test_a_cell_names_the_dataset_that_it_lacks(tmp_path):
+    sheet = sheet_of(stored_results(tmp_path, tables=["famdnet_t3"]), "famdnet_t3")
+    assert [entry.measured for entry in sheet.measured[0].entries] == ["needs Celeb-DF", "needs WildDeepfake"]
+    assert "Set datasets.celebdf in params.yaml to fill the cells that need Celeb-DF." in sheet.notes
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"datasets": {"ffpp": None}}, "SYNTHETIC DATA, demo profile (miniature networks): not comparable"),
+        ({}, "FaceForensics++, quick profile (fewer frames and epochs), part of FaceForensics++: not"),
+        ({"profile": "paper", "train": {"epochs": 2}}, "paper profile, changed train.epochs, part of"),
+        ({"train_on": "ffpp"}, "Trained on FaceForensics++."),
+    ],
+)
+def test_a_table_says_what_its_numbers_rest_on(tmp_path, settings, expected):
+    assert expected in sheet_of(stored_results(tmp_path, **settings)).conditions
+
+
+def test_the_notes_give_each_rows_recipe(tmp_path):
+    results = stored_results(tmp_path, compare=["test_resnet"], train={"test_resnet": {"batch_size": 6}})
+    recipes = [
+        note.partition(";")[0] for note in sheet_of(results).notes if "protocol" in note and ":" in note
+    ]
+    assert recipes == [
+        "FAMDnet's protocol: Adam at 0.001, cosine schedule, batch 16",
+        "FAMDnet's protocol, for test_resnet: Adam at 0.0001, cosine schedule, batch 6",
+    ]
+
+
+def test_metrics_json_has_the_plain_runs_validation_and_test_numbers(results):
+    found, val, test = summary.metrics(results)["famdnet"], scores(results, test="val"), scores(results)
+    assert found["val_auc"] == round(auc(val), 4)
+    assert found["test_hq_accuracy"] == round(balanced_accuracy_score(test["label"], test["score"] > 0.5), 4)
+    assert found["parameters"] == 1234
