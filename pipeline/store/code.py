@@ -65,7 +65,8 @@ def read_module(path: Path) -> Module:
                 node.values = [part for part in node.values if getattr(part, "value", None) != ""]
             words.append(type(node).__name__)
             for name, value in ast.iter_fields(node):
-                if value is not None and value != []:
+                # Python 3.15 adds `is_lazy` to every import.
+                if value is not None and value != [] and (name, value) != ("is_lazy", 0):
                     words.append(name)
                     visit(value)
             words.append(")")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.store.code import code_files
+from pipeline.store.code import code_files, read_module
 from pipeline.store.steps import NETWORKS, PLANNING, STEPS
 from tests.golden.refresh import record_in
 from tests.store.edited import copy_code, replace_in, steps_changed_by
@@ -76,6 +76,19 @@ def test_comments_docstrings_and_layout_change_no_key(tmp_path):
                 node.body[0].value.value = "Other words."
         edits.append((str(file), f"# A comment.\n{ast.unparse(tree)}"))
     assert not any(steps_changed_by(edits, tmp_path))
+
+
+def test_code_has_the_hash_that_it_had_under_python_3_11(tmp_path):
+    """`make keys` would hide a change for the built-in code, but not for users' own."""
+    (tmp_path / "sample.py").write_text(
+        '"""A docstring."""\n'
+        "import os\n"
+        "from math import pi as half_turn\n"
+        "async def describe(names: list[str], *, width: int = 8) -> dict[str, str]:\n"
+        '    return {name: f"{name!r:>{width}} {half_turn=:.2f} {os.sep}" for name in names if name != "é"}',
+        encoding="utf-8",
+    )
+    assert read_module(tmp_path / "sample.py").hash == "b7734002f8e088df251e2441"
 
 
 def test_an_own_network_is_keyed_on_its_code_and_on_what_it_builds_on(tmp_path):
