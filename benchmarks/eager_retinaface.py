@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from pipeline.faces.checkpoints import read_state_dict
 from pipeline.faces.choice import download
 from pipeline.faces.mobilenet_graph import HEADS, Graph
 from pipeline.faces.retinaface import RetinaFace
@@ -38,7 +39,7 @@ class Eager(Graph):
 
 
 def load(weights: Path | None) -> RetinaFace:
-    state = torch.load(weights or download("retinaface"), map_location="cpu", weights_only=True)
+    state = read_state_dict((weights or download("retinaface")).read_bytes())
     graph: Any = Eager({name.removeprefix("module."): tensor for name, tensor in state.items()})
 
     @torch.inference_mode()

@@ -35,7 +35,7 @@ class Peer:
         import av
 
         with av.open(str(video)) as container:
-            container.streams.video[0].thread_count = 1
+            container.streams.video[0].codec_context.thread_count = 1
             for _ in container.decode(video=0):
                 pass
 
@@ -132,10 +132,11 @@ def torch_retinaface(weights: Path | None, threads: int = 1) -> Any:
 @cache
 def _cascade() -> Any:
     import torch
-    from facenet_pytorch import MTCNN
+
+    from pipeline.faces.mtcnn import Cascade
 
     torch.set_num_threads(1)
-    return MTCNN(thresholds=[0.85, 0.95, 0.95])
+    return Cascade(thresholds=[0.85, 0.95, 0.95])
 
 
 @cache

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from .checkpoints import read_state_dict
 from .retinaface import MEAN_RGB
 
 BLOCK_STRIDES = {"stage1": (2, 1, 2, 1, 2, 1), "stage2": (2, 1, 1, 1, 1, 1), "stage3": (2, 1)}
@@ -84,7 +84,7 @@ class Graph:
 
 
 def build_graph(checkpoint: Path) -> bytes:
-    state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    state = read_state_dict(checkpoint.read_bytes())
     graph = Graph({name.removeprefix("module."): tensor.numpy() for name, tensor in state.items()})
     levels = [graph.context(x, f"ssh{n}") for n, x in enumerate(graph.pyramid(graph.backbone("image")), 1)]
     outputs = [

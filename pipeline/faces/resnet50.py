@@ -1,6 +1,5 @@
 """retinaface-pytorch's ResNet-50 network under our box decoding. It is heavy enough to want a GPU."""
 
-import io
 import os
 import zipfile
 from pathlib import Path
@@ -10,6 +9,7 @@ import torch
 from retinaface.network import RetinaFace as Network
 
 from ..gpus import find_device
+from .checkpoints import read_state_dict
 from .retinaface import RetinaFace
 
 
@@ -20,7 +20,7 @@ def load(checkpoint: Path, wanted: str) -> RetinaFace:
     device = torch.device(find_device(wanted, os.getpid()).replace("mps", "cpu"))
     layers = {"layer2": 1, "layer3": 2, "layer4": 3}
     network = Network("Resnet50", pretrained=False, in_channels=256, return_layers=layers, out_channels=256)
-    network.load_state_dict(torch.load(_unzipped(checkpoint), map_location="cpu", weights_only=True))
+    network.load_state_dict(read_state_dict(_unzipped(checkpoint)))
     network.to(device).eval()
     mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=device) * 255
 
@@ -32,9 +32,9 @@ def load(checkpoint: Path, wanted: str) -> RetinaFace:
     return RetinaFace(run)
 
 
-def _unzipped(checkpoint: Path) -> Path | io.BytesIO:
+def _unzipped(checkpoint: Path) -> bytes:
     """The published file is a zip archive around the checkpoint."""
     if checkpoint.suffix != ".zip":
-        return checkpoint
+        return checkpoint.read_bytes()
     with zipfile.ZipFile(checkpoint) as archive:
-        return io.BytesIO(archive.read(archive.namelist()[0]))
+        return archive.read(archive.namelist()[0])

@@ -1,4 +1,6 @@
 import csv
+import os
+import pickle
 import zipfile
 
 import numpy as np
@@ -9,7 +11,9 @@ from hypothesis import strategies as st
 from skimage.transform import SimilarityTransform
 
 from pipeline.errors import InputError
+from pipeline.faces import mobilenet
 from pipeline.faces.alignment import fit_similarity, template
+from pipeline.faces.checkpoints import read_state_dict
 from pipeline.faces.choice import PUBLISHED, DetectorChoice
 from pipeline.video.selection import Selection
 from pipeline.video.source import Source
@@ -74,6 +78,35 @@ def test_wrong_weights_are_named(tmp_path, content):
     (tmp_path / "w.pth").write_bytes(content)
     with pytest.raises(InputError, match=r"retinaface cannot be loaded from .*w\.pth.*faces\.weights"):
         DetectorChoice("retinaface", tmp_path / "w.pth").load()
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_checkpoints_load_in_both_of_torchs_formats(tmp_path, zipped):
+    state = torch.nn.BatchNorm2d(3).state_dict() | {"turned": torch.rand(3, 4)[1:].T}
+    torch.save(state, tmp_path / "w.pth", _use_new_zipfile_serialization=zipped)
+    torch.testing.assert_close(read_state_dict((tmp_path / "w.pth").read_bytes()), state, rtol=0, atol=0)
+
+
+def test_the_published_weights_convert_on_a_machine_that_has_no_cache(retinaface, tmp_path, monkeypatch):
+    monkeypatch.setattr(mobilenet, "user_cache_path", lambda *_, **__: tmp_path)
+    assert mobilenet.load(retinaface.weights).detect(np.zeros((64, 64, 3), np.uint8)) == []
+    assert list(tmp_path.glob("*.graph"))
+
+
+@pytest.mark.parametrize("form", ["zip", "old", "pickle"])
+def test_code_in_a_checkpoint_is_refused(tmp_path, form):
+    class MakesFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    path = tmp_path / "w.pth"
+    if form == "pickle":
+        path.write_bytes(pickle.dumps(MakesFolder()))
+    else:
+        torch.save({"weight": MakesFolder()}, path, _use_new_zipfile_serialization=form == "zip")
+    with pytest.raises(InputError, match="UnpicklingError"):
+        DetectorChoice("retinaface", path).load()
+    assert not (tmp_path / "ran").exists()
 
 
 @given(st.integers(0, 10_000))
