@@ -1,6 +1,9 @@
 """Importing large libraries in less time."""
 
+import atexit
 import gc
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,3 +17,13 @@ def lasting() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+        atexit.unregister(_hide_leak_report)
+        atexit.register(_hide_leak_report)
+
+
+def _hide_leak_report() -> None:
+    """As the process ends, Triton's C++ lists its frozen objects as leaks. Freeing them takes a second."""
+    if "triton" in sys.modules and sys.stderr and sys.stderr is sys.__stderr__:
+        sys.stderr.flush()
+        sys.stderr = os.fdopen(os.dup(2), "w", buffering=1)  # Python's own messages still show
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

@@ -12,8 +12,10 @@ def main() -> None:
     sys.path.insert(0, str(code_folder()))
     atexit.register(gc.freeze)  # or Python would search every library for garbage on its way out
     from pipeline.console import exit_on_input_error
+    from pipeline.imports import lasting
 
-    from .app import app
+    with lasting():
+        from .app import app
 
     with exit_on_input_error():
         try:

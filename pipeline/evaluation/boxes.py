@@ -55,7 +55,7 @@ def operating_point(
         labels == wanted["label"].to_numpy()
     )
     hits[hits] = ~found["position"][hits].duplicated().to_numpy()
-    thresholds = np.append(scores[hits], 1.0) if confidence is None else np.array([confidence])
+    thresholds = np.concatenate([scores[hits], [1.0]]) if confidence is None else np.array([confidence])
     precisions, recalls = [], []
     for label, count in truth["label"].value_counts().items():
         kept, right = (

@@ -38,7 +38,7 @@ def read_masks(files: Mapping[str, Path], known: Memo, pool: Pool) -> None:
 
 def mask_centres(path: Path) -> Centres:
     """Where a mask video is lit. Face2Face crops its frames about their middle, so count from there."""
-    centres = []
+    centres: Centres = []
     try:
         for number, picture in Source(path).open().pictures(Selection(MASK_STRIDE)):
             size = (picture.width // MASK_SHRINK, picture.height // MASK_SHRINK)

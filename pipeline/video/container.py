@@ -43,7 +43,6 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
         container = av.open(
             str(path.absolute()),
             container_options={"format_whitelist": CONTAINERS, "protocol_whitelist": "file"},
-            metadata_errors="replace",
         )
     except av.FFmpegError as error:
         _raise_if_passing(error, path)
@@ -52,15 +51,20 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
         streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
         if not streams:
             raise VideoError("unreadable", "the file has no video stream")
-        if streams[0].codec_context is None:
+        if (codec := streams[0].codec_context) is None:
             raise VideoError("unreadable", "FFmpeg has no decoder for this video's codec")
-        check_size(streams[0].width, streams[0].height)
-        streams[0].thread_count = 1  # videos run side by side, which scales better than threads
+        check_size(codec.width, codec.height)
+        codec.thread_count = 1  # videos run side by side, which scales better than threads
         try:
             yield container, streams[0]
         except av.FFmpegError as error:
             _raise_if_passing(error, path)
             raise VideoError("damaged", f"decoding failed: {error.strerror}") from error
+
+
+def fraction_of(ratio: av.AVRational) -> Fraction | None:
+    """None for a ratio that the file leaves unset."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else None
 
 
 def _raise_if_passing(error: av.FFmpegError, path: Path) -> None:
@@ -110,7 +114,7 @@ def scan_packets(path: Path) -> Packets:
             codec=codec.name,
             width=codec.width,
             height=codec.height,
-            rate=stream.guessed_rate or DEFAULT_RATE,
+            rate=fraction_of(stream.guessed_rate) or DEFAULT_RATE,
             count=len(shown),
             hidden=hidden,
             timestamps=_display_order(shown, codec.has_b_frames) if name in ("mov", "matroska") else None,

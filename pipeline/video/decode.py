@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 
 from ..errors import VideoError
-from .container import open_video, packets_of, scan_packets
+from .container import fraction_of, open_video, packets_of, scan_packets
 from .limits import check_size
 from .picture import Picture
 from .selection import Selection
@@ -70,7 +70,7 @@ class AvReader:
         """Frames with their pixels' aspect. Given `needed` timestamps, only what those may refer to."""
         with open_video(self.path) as (container, stream):
             codec, started = stream.codec_context, False
-            first_aspect = codec.sample_aspect_ratio
+            first_aspect = fraction_of(codec.sample_aspect_ratio)
             for packet in chain(packets_of(container, stream), [None]):  # None drains the decoder
                 if needed is not None and packet is not None:
                     codec.skip_frame = "DEFAULT" if packet.pts in needed else "NONREF"
@@ -86,5 +86,5 @@ class AvReader:
                     check_size(frame.width, frame.height)  # it may change midway
                     started = True
                     # The container's aspect overrides the codec's, unless that changes midway.
-                    changed = codec.sample_aspect_ratio != first_aspect
-                    yield frame, codec.sample_aspect_ratio if changed else stream.sample_aspect_ratio
+                    aspect = fraction_of(codec.sample_aspect_ratio)
+                    yield frame, aspect if aspect != first_aspect else fraction_of(stream.sample_aspect_ratio)

@@ -32,9 +32,10 @@ def write_video(
     with av.open(str(path.absolute()), "w") as container:
         stream = container.add_stream(codec, rate=rate, options=dict(options))
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = size
-        stream.pix_fmt = pixel_format
-        stream.thread_count = 1  # the number of threads would change the bytes
+        encoder = stream.codec_context
+        encoder.width, encoder.height = size
+        encoder.pix_fmt = pixel_format
+        encoder.thread_count = 1  # the number of threads would change the bytes
         for number, picture in enumerate(chain([first], rest)):
             frame = _stored_frame(picture, size)
             is_yuv = frame.format.name.startswith("yuv")
@@ -47,7 +48,7 @@ def write_video(
                 threads=1,
             )
             if not number:
-                stream.colorspace, stream.color_range = frame.colorspace, ColorRange.MPEG
+                encoder.colorspace, encoder.color_range = frame.colorspace, ColorRange.MPEG
             frame.pts, frame.time_base = number, 1 / rate
             frame.pict_type = av.video.frame.PictureType.NONE  # or the encoder would copy the source's types
             container.mux(stream.encode(frame))

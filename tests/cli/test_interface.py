@@ -18,7 +18,7 @@ def shard_folder(folder, view="224", drop=(), **columns):
     return folder
 
 
-@pytest.mark.parametrize("start", ["fork", pytest.param("spawn", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("start", ["fork", "forkserver", pytest.param("spawn", marks=pytest.mark.slow)])
 def test_workers_load_the_stored_pixels(tmp_path, start):
     dataset = fakeline.ShardDataset(shard_folder(tmp_path))
     dataset[0]  # a reader that is already in use must survive the fork

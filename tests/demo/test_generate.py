@@ -59,7 +59,7 @@ def test_codecs_are_the_real_datasets(demo, name, form):
     for path in catalog(name, demo).videos.path:
         with av.open(demo / name / path) as container:
             stream = container.streams.video[0]
-            assert (stream.codec_context.name, stream.pix_fmt, stream.frames) == (*form, 6)
+            assert (stream.codec_context.name, stream.codec_context.pix_fmt, stream.frames) == (*form, 6)
 
 
 def test_wilddeepfake_is_plain_tar_of_crops(demo):

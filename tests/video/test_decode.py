@@ -120,6 +120,14 @@ def test_the_containers_aspect_overrides_the_codecs(plain, tmp_path):
     assert_reads_like_ffmpeg(tmp_path / "stretched.mkv", (200, HEIGHT))
 
 
+def test_a_title_that_is_not_utf8_is_no_obstacle(plain, tmp_path):
+    path = tmp_path / "titled.mp4"
+    ffmpeg("-i", plain, "-c", "copy", "-metadata", "title=Cafe", "-metadata:s:v", "handler_name=Cafe", path)
+    assert path.read_bytes().count(b"Cafe") == 2
+    path.write_bytes(path.read_bytes().replace(b"Cafe", "Café".encode("latin-1")))
+    assert_reads_like_ffmpeg(path)
+
+
 def test_frames_that_an_edit_list_hides_are_not_counted(plain, tmp_path):
     ffmpeg("-ss", "0.5", "-i", plain, "-c", "copy", tmp_path / "trimmed.mp4")
     assert Source(tmp_path / "trimmed.mp4").open().packets.hidden

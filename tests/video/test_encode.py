@@ -30,7 +30,7 @@ def test_low_quality_is_what_ffmpeg_makes_with_the_same_settings(tmp_path):
     for setting in (b" crf=40.0 ", b" keyint=250 ", b" subme=7 ", b" bframes=3 "):
         assert setting in ours.read_bytes()
     with av.open(str(ours)) as container:
-        assert container.streams.video[0].pix_fmt == "yuv444p"
+        assert container.streams.video[0].codec_context.pix_fmt == "yuv444p"
         assert sum(packet.is_keyframe for packet in container.demux()) == 1
     assert ours.stat().st_size == pytest.approx(theirs.stat().st_size, rel=0.05)
     our_loss, their_loss = (np.abs(luma(path) - luma(source)).mean() for path in (ours, theirs))
