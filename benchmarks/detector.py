@@ -136,7 +136,7 @@ def measure_inference(
     network, plain_network = build(), build()
     for each in (network, plain_network):
         each.load_state_dict(load_weights(samples.folder / "check/weights.safetensors")[0])
-    many = repeated(samples, 1024 if full else 256)
+    many = repeated(samples, (1024 if finds_boxes(network) else 4096) if full else 256)
     runtime = Runtime(hardware, len(many))
     with runtime.active():
         predictor = Predictor(network, runtime)
@@ -144,6 +144,8 @@ def measure_inference(
         cost = measure_cost(predictor, samples) if name in COST_TARGETS else {}
     expected, plain_speed = plain_loop.infer(plain_network, many, runtime, predictor.batch_size)
     note = f"scores {agreement(np.abs(scores - expected).mean(), MAX_SCORE_GAP)}"
+    if predictor.compiles and not compiler_fault(str(runtime.device)):
+        note += "; compiled" if predictor.compiled else f"; compiled {FAILED}"
     if runtime.graphs and not isinstance(predictor.forward, Graph):
         note += f"; cuda_graph {FAILED}"
     yield speeds("Its inference", len(many) / seconds, PLAIN, plain_speed, INFERENCE_TARGET * full, note)

@@ -25,6 +25,14 @@ from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.engine.training.tuning import tune
+from fakeline.pipeline.core.console import exit_on_input_error
+from fakeline.pipeline.core.errors import first_line
+from fakeline.pipeline.engine.inference.predictor import Predictor
+from fakeline.pipeline.core.gpus import survey, usable
+from fakeline.pipeline.engine.devices.hardware import Hardware
+from fakeline.pipeline.engine.training.learner import Learner
+from fakeline.pipeline.engine.devices.runtime import Runtime
+from fakeline.pipeline.engine.training.tuning import tune
 
 from .bench import FAILED, Bench, Row
 from .detector import TRAINING_TARGETS, first_batch, measure_inference, measure_training, timed_recipe
@@ -86,7 +94,9 @@ def _fill_compile_cache(name: str, hardware: Hardware, full: bool) -> list[Row]:
     with TemporaryDirectory() as folder, runtime.active():
         torch.backends.cudnn.benchmark = False  # its findings would end with this process
         learner = Learner(_builder(name, full)(), timed_recipe(name, full), runtime)
-        tune(learner, *first_batch(learner, draw_samples(Path(folder), models.view(name), 8)))
+        samples = draw_samples(Path(folder), models.view(name), 8)
+        tune(learner, *first_batch(learner, samples))
+        Predictor(_builder(name, full)(), runtime).logits(samples)
     return []
 
 

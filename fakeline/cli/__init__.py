@@ -2,20 +2,15 @@
 
 import atexit
 import gc
-import sys
 
 from fakeline.pipeline.core.console import exit_on_input_error
+from fakeline.pipeline.core.imports import freeze_objects
 
 from . import app
 
 
 def main() -> None:
-    atexit.register(_skip_last_collection)
+    freeze_objects()
+    atexit.register(gc.freeze)  # or Python would search every library for garbage on its way out
     with exit_on_input_error():
         app.app()
-
-
-def _skip_last_collection() -> None:
-    """Python would search every library for garbage on its way out."""
-    if "triton" not in sys.modules:  # it prints a page of warnings about objects that were not freed
-        gc.freeze()

@@ -18,14 +18,19 @@ def paused_gc() -> Iterator[None]:
     try:
         yield
     finally:
-        gc.freeze()
+        freeze_objects()
         gc.enable()
-        atexit.unregister(_hide_leak_report)
-        atexit.register(_hide_leak_report)
+
+
+def freeze_objects() -> None:
+    """Exempt all present objects from garbage collection. Only Fakeline's own processes call this."""
+    gc.freeze()
+    atexit.unregister(_hide_leak_report)
+    atexit.register(_hide_leak_report)
 
 
 def _hide_leak_report() -> None:
-    """As the process ends, Triton's C++ lists its frozen objects as leaks. Freeing them takes a second."""
+    """As the process ends, Triton lists its frozen objects as leaks. Freeing them would take a second."""
     if "triton" in sys.modules and sys.stderr and sys.stderr is sys.__stderr__:
         sys.stderr.flush()
         sys.stderr = os.fdopen(os.dup(2), "w", buffering=1)  # Python's own messages still show

@@ -1,6 +1,5 @@
 """What every stage starts from: its plan, its output folder and the workspace."""
 
-import gc
 import os
 import shutil
 import sys
@@ -15,6 +14,7 @@ import psutil
 from fakeline.pipeline.core.console import exit_on_input_error, say
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.files import read_json, write_text
+from fakeline.pipeline.core.imports import freeze_objects
 from fakeline.pipeline.datasets.layout import base_folder
 from fakeline.pipeline.plan.settings import Settings
 from fakeline.pipeline.plan.workspace import Workspace
@@ -55,7 +55,7 @@ class Stage:
 
 
 def main(name: str, work: Callable[[Stage], None]) -> None:
-    gc.freeze()  # the imports stay, and searching them for garbage would be a fifth of a short stage's time
+    freeze_objects()  # searching the imports for garbage would take a fifth of a short stage's time
     if "DVC_STAGE" in os.environ:
         _end_with_dvc()
     with exit_on_input_error():

@@ -5,10 +5,10 @@ from tests.support import CHECKOUT
 
 PROGRAM = """
 import atexit, sys
-from pipeline.imports import lasting
+from fakeline.pipeline.core.imports import paused_gc
 
 atexit.register(lambda: print("last words", file=sys.stderr))
-with lasting():
+with paused_gc():
     import torchvision
 """
 

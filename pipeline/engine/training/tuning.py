@@ -13,11 +13,11 @@ from ..devices.graphs import capture, on_device
 from ..devices.memory import halve_until_it_fits
 from ..devices.optional import Mismatch, optional
 from ..weights import copy_to_cpu
+from ..devices.compiling import NOISES, TOLERANCE, compile_targets, compiling
+from ..devices.graphs import capture, on_device
 from .learner import Learner, Step
 
 VALIDATION_MEMORY = 0.1  # share of the GPU's free memory that training leaves alone
-# A tuned step may differ by this share, plus this many times the noise that is measured.
-TOLERANCE, NOISES = 0.05, 3
 NUDGE = 0.01
 
 
