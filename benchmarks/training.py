@@ -23,15 +23,8 @@ from fakeline.pipeline.core.errors import first_line
 from fakeline.pipeline.core.gpus import survey, usable
 from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.runtime import Runtime
-from fakeline.pipeline.engine.training.learner import Learner
-from fakeline.pipeline.engine.training.tuning import tune
-from fakeline.pipeline.core.console import exit_on_input_error
-from fakeline.pipeline.core.errors import first_line
 from fakeline.pipeline.engine.inference.predictor import Predictor
-from fakeline.pipeline.core.gpus import survey, usable
-from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.training.learner import Learner
-from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.training.tuning import tune
 
 from .bench import FAILED, Bench, Row

@@ -11,24 +11,13 @@ from fakeline.pipeline.engine.devices import graphs
 from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.memory import halve_until_it_fits
 from fakeline.pipeline.engine.devices.runtime import Runtime
+from fakeline.pipeline.engine.inference.predictor import Predictor
 from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training import tuning
 from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.engine.training.trainer import train
 from fakeline.pipeline.engine.training.tuning import Tuning, tune
 from tests.engine.support import Tiny, shipped_recipe
-from fakeline.pipeline.engine.inference.predictor import Predictor
-from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.plan import recipes
-from fakeline.pipeline.training import graphs, tuning
-from fakeline.pipeline.engine.devices.hardware import Hardware
-from fakeline.pipeline.engine.training.learner import Learner
-from fakeline.pipeline.engine.devices.memory import halve_until_it_fits
-from fakeline.pipeline.engine.recipe import Recipe
-from fakeline.pipeline.engine.devices.runtime import Runtime
-from fakeline.pipeline.engine.training.trainer import train
-from fakeline.pipeline.engine.training.tuning import Tuning, tune
-from tests.training.support import Tiny
 
 RECIPE = Recipe(epochs=1, batch_size=8, learning_rate=0.02, flip_probability=0.5)
 IMAGES = torch.randint(256, (8, 96, 96, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))

@@ -16,22 +16,12 @@ from ...preprocess.degradations.batched import to_floats
 from ...shards.columns import SCENE_SIZE
 from ..data.loader import Loader, Request
 from ..data.samples import SCENE_BOX, Samples
+from ..devices.compiling import compiled_for_scoring
 from ..devices.graphs import prepare
 from ..devices.hardware import AUTOMATIC, Hardware
 from ..devices.memory import halve_until_it_fits
 from ..devices.runtime import Runtime
 from .threaded import ThreadedInference
-from ...preprocess.degradations.batched import to_floats
-from ...core.errors import Diverged
-from ...shards.columns import SCENE_SIZE
-from ..devices.compiling import compiled_for_scoring
-from ..devices.graphs import prepare
-from ..devices.hardware import AUTOMATIC, Hardware
-from ..data.loader import Loader
-from ..devices.memory import halve_until_it_fits
-from ..devices.runtime import Runtime
-from ..data.samples import SCENE_BOX, Samples
-from .threaded import Lanes
 
 
 def score_frames(network: nn.Module, samples: Samples, hardware: Hardware = AUTOMATIC) -> np.ndarray:
