@@ -65,14 +65,14 @@ class ShardDataset(Dataset[tuple[Any, int]]):
         return self._items([position])[0]
 
     def __getitems__(self, positions: Sequence[int]) -> list[Any]:
-        """What a DataLoader calls for a batch. It must not pass over a subclass's own `__getitem__`."""
+        """Read a batch for a DataLoader, through a subclass's `__getitem__` if it overrides ours."""
         plain = type(self).__getitem__ is ShardDataset.__getitem__
         return (
             self._items(positions) if plain and len(positions) else [self[position] for position in positions]
         )
 
     def _items(self, positions: Sequence[int]) -> list[tuple[Any, int]]:
-        """One allocation serves them all, since mapping fresh memory costs as much as decoding into it."""
+        """Read the items into one array, since mapping fresh memory costs as much as decoding into it."""
         places = [(self._shards[self._shard_of[n]], self._rows[n]) for n in positions]
         for place in places[1:]:
             self._reader.expect(*place)
@@ -89,7 +89,7 @@ class ShardDataset(Dataset[tuple[Any, int]]):
 
 
 def load_detector(run: str | PathLike[str]) -> tuple[nn.Module, dict[str, Any]]:
-    """A trained network, on the CPU and in eval mode, and what was saved about it.
+    """Return a trained network, on the CPU and in eval mode, and the metadata saved with it.
 
     `run` is a weights file, a run's folder or, in a workspace, the name of a run or a detector.
     Warns if it was trained on synthetic data or with a reduced profile.

@@ -1,1 +1,5 @@
-"""One module for each DVC stage. `run` does its work, and `jobs` lists that work where `status` needs it."""
+"""One module per DVC stage.
+
+`run()` does the stage's work. Where that work can be listed beforehand, `jobs()` lists it, both for `run()`
+and for `fakeline status`.
+"""

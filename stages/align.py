@@ -1,4 +1,4 @@
-"""Decode the chosen frames, follow the faces and store their aligned crops."""
+"""Decode the chosen frames, track the faces and store their aligned crops."""
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from .common.stage import Stage, main
 
 
 def jobs(stage: Stage, videos: pd.DataFrame, variant: str = "hq") -> VariantJobs:
-    """A cropping job for each of the catalog's `videos`, which also say how many frames are `chosen`."""
+    """Return a cropping job for each of `videos`: catalog rows with `chosen`, the count of frames to crop."""
     settings = CropSettings.from_plan(stage.plan["crops"], stage.workspace.face_detector)
     planner = VariantPlanner(stage.item, stage.workspace.store)
     return planner.crop(variant, videos, stage.root, settings, stage.plan["scene_splits"])

@@ -16,24 +16,24 @@ def run(stage: Stage) -> None:
         _write_demo(workspace)
     for name in set(stage.plan["listed"]).difference(stage.plan["datasets"]):
         write_text(stage.out / name / "notes.txt", "Not set in params.yaml.\n")
-    sources, written = {}, workspace.settings.faces.weights
+    sources, face_weights = {}, workspace.settings.faces.weights
     for name in stage.plan["datasets"]:
         source = workspace.sources[name]
         found = source.catalog()
         found.write(stage.out / name)
         say("\n  ".join([f"{name}: {found.videos['id'].nunique():,} videos.", *found.notes]))
-        # What a clone needs to plan as this workspace does, without the videos and the face detector.
-        more = {
-            "face_weights": {written: workspace.face_detector.identity()} if written else {},
+        # Recorded so that a clone without the videos or the face detector's weights makes the same plans.
+        for_clones = {
+            "face_weights": {face_weights: workspace.face_detector.identity()} if face_weights else {},
             "retry": {work: workspace.faults(work) for work in (name, f"{name}-masks")},
         }
-        source.save(found, **more)
-        sources[name] = source.settings | more
+        source.save(found, **for_clones)
+        sources[name] = source.settings | for_clones
     write_json(stage.out / "sources.json", sources)
 
 
 def _write_demo(workspace: Workspace) -> None:
-    """Only the datasets that are not there yet."""
+    """Generate the synthetic datasets that do not exist yet."""
     folder = workspace.demo_folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with file_lock(folder.with_suffix(".lock")):

@@ -20,10 +20,14 @@ from .common.stage import Stage, main
 def jobs(
     stage: Stage, catalog: pd.DataFrame, aligned: pd.DataFrame, parts: Mapping[str, Path]
 ) -> Iterator[VariantJobs]:
-    """Those of each variant. `aligned` are the videos of `align`, and `parts` hold their crops by key."""
+    """Yield the jobs of each variant.
+
+    `aligned` is the table of videos that `align` wrote, and `parts` maps a video's key to the HDF5 file with
+    its crops.
+    """
     for name, variant in stage.plan["variants"].items():
         kind, amount, splits = variant["kind"], variant["amount"], variant["splits"]
-        if kind == VIDEO_CODEC:  # faces are found again: the original's landmarks would flatter the results
+        if kind == VIDEO_CODEC:  # detect faces again: reusing hq's landmarks would flatter the results
             yield align.jobs(stage, compressed(catalog[catalog["split"].isin(splits)], int(amount)), name)
         else:
             planner, videos = (
@@ -41,14 +45,14 @@ def run(stage: Stage) -> None:
     parts = {
         key: (folder / shard).absolute() for key, shard in zip(shards["key"], shards["shard"], strict=True)
     }
-    failed_before = hq.videos["id"][~hq.videos["status"].isin(NOT_FAILURES)]  # `align` has judged these
+    failed_before = hq.videos["id"][~hq.videos["status"].isin(NOT_FAILURES)]  # `align` has counted these
     made = []
     with pool_of(stage) as pool:
         for variant in jobs(stage, catalog, hq.videos, parts):
             dataset = variant.run(stage.workspace.store, stage.out, pool)
             dataset.summarise(name := f"{stage.item} {variant.variant}")
-            judged = dataset.videos[~dataset.videos["id"].isin(failed_before)]
-            check_failures(judged, name, stage.workspace.settings.frames.max_failed)
+            to_check = dataset.videos[~dataset.videos["id"].isin(failed_before)]
+            check_failures(to_check, name, stage.workspace.settings.frames.max_failed)
             made.append(dataset)
     ShardIndex.concat(made).write(stage.out)
 

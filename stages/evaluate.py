@@ -13,22 +13,31 @@ from .common.stage import CACHE, Stage, main
 
 
 def jobs(stage: Stage, weights: Mapping[str, Path], cache: Path = CACHE) -> dict[str, ScoringJob]:
-    """By run. `weights` has the folder of each run that is trained, and the samples must be in `cache`."""
+    """Return the scoring job of each trained run, by the run's name.
+
+    `weights` maps each trained run to its folder. The samples must be in `cache`.
+    """
     return {
-        wanted.run.name: ScoringJob.plan(wanted, cache, stage.workspace.store, weights[wanted.run.name])
-        for wanted in map(EvaluationSpec.model_validate, stage.plan["runs"])
-        if wanted.run.name in weights
+        evaluation.run.name: ScoringJob.plan(
+            evaluation, cache, stage.workspace.store, weights[evaluation.run.name]
+        )
+        for evaluation in map(EvaluationSpec.model_validate, stage.plan["runs"])
+        if evaluation.run.name in weights
     }
 
 
 def run(stage: Stage, scratch: Path | None = None) -> None:
-    """A `scratch` folder takes the place of `cache`, so that this can run beside DVC. It times nothing."""
+    """Score the trained runs, and link the results into the stage's output.
+
+    With `scratch`, the runs and the output are in that folder instead of `cache` and no network is timed, so
+    that `fakeline tables` can call this while DVC runs.
+    """
     trained, out = ((scratch or CACHE) / name / stage.item for name in ("train", "evaluate"))
     weights = {}
-    for wanted in map(EvaluationSpec.model_validate, stage.plan["runs"]):
-        name, model = wanted.run.name, wanted.run.model
+    for evaluation in map(EvaluationSpec.model_validate, stage.plan["runs"]):
+        name, model = evaluation.run.name, evaluation.run.model
         if is_score_file(model):
-            store_outside_scores(stage.workspace.path(model), wanted, CACHE, out / name)
+            store_outside_scores(stage.workspace.path(model), evaluation, CACHE, out / name)
         elif not (trained / name / NOT_TRAINED).exists():
             weights[name] = trained / name
     scorings = jobs(stage, weights)

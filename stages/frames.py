@@ -1,4 +1,4 @@
-"""Choose each video's high-quality file, and its frame numbers, which are counted without decoding."""
+"""Choose each video's high-quality file and the frames to crop, counting frames without decoding."""
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ from .common.stage import Stage, main
 
 
 def jobs(stage: Stage, catalog: pd.DataFrame) -> pd.DataFrame:
-    """The high-quality file of each video that the plan needs."""
+    """Return the catalog's row for the high-quality file of each video that the plan needs."""
     videos = high_quality(catalog)
     if videos.empty:
         raise InputError(f"{stage.root} has only c40 videos. The papers train on c23: download that, or raw.")

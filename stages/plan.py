@@ -19,12 +19,12 @@ from .forecast.forecast import forecast_of
 def run() -> None:
     workspace = Workspace(load_settings(Path("params.yaml")))
     with forecast_of(workspace) as forecast:
-        # A clone without the videos knows nothing of a dataset that is set and that no table uses.
+        # A clone without the videos checks only the datasets that tables use: it has no record of others.
         for name in (
             forecast.plan("catalog")["datasets"] if workspace.from_shards else workspace.settings.roots
         ):
             workspace.sources[name].check()  # here, before DVC clears any other stage's output
-        # Damaged files are set aside first, so that the plans ask for them again.
+        # Damaged files are set aside first, so that the plans have them made again.
         for problem in (
             *check_store(workspace.store, repair=True, quick=True),
             *drop_altered_copies(Path(), workspace.store),
@@ -41,7 +41,10 @@ def run() -> None:
 
 
 def _clear_unlisted_datasets(workspace: Workspace) -> None:
-    """They have no stages any more, so DVC would leave their outputs. The store keeps their crops."""
+    """Delete the outputs of datasets that were removed from params.yaml. The store keeps their crops.
+
+    They have no stages any more, so DVC would leave their outputs.
+    """
     for output in (output for stage in DATASET_STAGES for output in CACHE.glob(f"{stage}/*/")):
         if output.name not in workspace.settings.datasets:
             shutil.rmtree(output)

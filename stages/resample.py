@@ -9,7 +9,7 @@ from .common.stage import Stage, main
 
 
 def jobs(stage: Stage) -> dict[str, SamplingRule]:
-    """The samples to draw, by name."""
+    """Return the rule of each sample to draw, by the sample's name."""
     return {name: SamplingRule(**rule) for name, rule in stage.plan.get("samples", {}).items()}
 
 

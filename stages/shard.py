@@ -1,4 +1,4 @@
-"""Gather a dataset's variants into one verified folder that stands alone when copied."""
+"""Gather a dataset's variants into one verified, self-contained shard folder."""
 
 from collections.abc import Sequence
 
@@ -58,6 +58,7 @@ def run(stage: Stage) -> None:
 
 
 def _trainable(stage: Stage, dataset: ShardIndex, catalog: pd.DataFrame, notes: list[str]) -> pd.Series:
+    """Return whether each crop of the train split shows the face to train on. Appends to `notes`."""
     training = dataset.index[dataset.index["split"] == "train"]
     if stage.plan["single_face_only"]:
         return single_faces(training)

@@ -12,7 +12,7 @@ from .common.stage import CACHE, Stage, main
 
 
 def jobs(stage: Stage, cache: Path = CACHE) -> list[TrainingJob]:
-    """One for each of the plan's runs. Their samples must be in `cache`."""
+    """Return a training job for each of the plan's runs. Their samples must be in `cache`."""
     networks = Networks(stage.workspace)
     return [
         TrainingJob.locate(planned, cache, stage.workspace.store, networks.builder(planned))

@@ -11,6 +11,6 @@ from . import app
 
 def main() -> None:
     freeze_objects()
-    atexit.register(gc.freeze)  # or Python would search every library for garbage on its way out
+    atexit.register(gc.freeze)  # skips a slow garbage collection over every library at exit
     with exit_on_input_error():
         app.app()

@@ -26,8 +26,8 @@ app.command()(crops.export)
 app.command()(crops.forge)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+def _show_version(requested: bool) -> None:
+    if requested:
         print(f"fakeline {__version__}")
         raise typer.Exit
 

@@ -16,16 +16,24 @@ def extract(
     src: Annotated[Path, typer.Argument(help="A video, an image or a folder tree of them.")],
     out: Annotated[Path, typer.Argument(help="The shard folder to write or continue.")],
     stride: Annotated[int, typer.Option(min=1, help="Take every Nth frame.")] = 5,
-    budget: Annotated[int | None, typer.Option(min=1, help="At most this many frames a video.")] = None,
+    budget: Annotated[
+        int | None, typer.Option(min=1, help="Take at most this many frames per video.")
+    ] = None,
     detector: Detector = "retinaface",
     weights: Weights = None,
-    faces: Annotated[Literal["subject", "all"], typer.Option(help="Or every persistent face.")] = "subject",
+    faces: Annotated[
+        Literal["subject", "all"], typer.Option(help="Crop each video's main face, or every persistent face.")
+    ] = "subject",
     scenes: Annotated[int, typer.Option(min=0, help="Whole frames to keep per video, at 640 px.")] = 0,
     decoder: Annotated[Literal["av", "decord"], typer.Option(help="The video decoder.")] = "av",
     jobs: Jobs = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address, to crop there.")] = None,
-    stall_seconds: Annotated[float, typer.Option(min=1, help="Give up a video that gives no frame.")] = 300,
-    space_check: Annotated[bool, typer.Option(help="Refuse a job that plainly will not fit.")] = True,
+    stall_seconds: Annotated[
+        float, typer.Option(min=1, help="Give up on a video after this long without a frame.")
+    ] = 300,
+    space_check: Annotated[
+        bool, typer.Option(help="Stop at once if the disk clearly lacks the space.")
+    ] = True,
 ) -> None:
     """Crop aligned faces at 320 and 224 px into lossless shards."""
     with paused_gc():
@@ -54,7 +62,7 @@ def extract(
 
 def export(
     out: Annotated[Path, typer.Argument(help="A shard folder.")],
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Gets <video path>/<frame>.png.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write <video path>/<frame>.png.")],
     size: Annotated[Literal["320", "224"], typer.Option(help="The crops' side in pixels.")] = "320",
     jobs: Jobs = None,
 ) -> None:
@@ -66,15 +74,15 @@ def export(
 
 def forge(
     src: Annotated[Path, typer.Argument(help="A folder tree of real videos.")],
-    out: Annotated[Path, typer.Argument(help="A new folder, which gets real/ and fake/.")],
+    out: Annotated[Path, typer.Argument(help="A new folder, in which to write real/ and fake/.")],
     detector: Detector = "retinaface",
     weights: Weights = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     jobs: Jobs = None,
 ) -> None:
-    """Forge real videos in four classical ways, to make a small dataset."""
+    """Make a small dataset by forging real videos with four classical methods."""
     from fakeline.pipeline.demo.forge import forge_folder
 
-    locate = DetectorChoice(detector, weights)
-    forge_folder(src, out, locate, seed=seed, jobs=locate.workers(jobs))
+    face_detector = DetectorChoice(detector, weights)
+    forge_folder(src, out, face_detector, seed=seed, jobs=face_detector.workers(jobs))
     say(f"Set datasets.own to {out} to train on it.")

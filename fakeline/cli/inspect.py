@@ -21,7 +21,7 @@ def inspect(
     video: Annotated[
         str | None, typer.Option(help="One video: its id, its path or a part of either.")
     ] = None,
-    run: Annotated[str | None, typer.Option(help="A run, a detector or a part of runs' names.")] = None,
+    run: Annotated[str | None, typer.Option(help="A run's name or a part of it, or a detector.")] = None,
     out: Annotated[
         Path | None, typer.Option(help="An .html file or a folder.", show_default="cache/inspect")
     ] = None,
@@ -41,12 +41,15 @@ def inspect(
 
 
 def _outdated_stages(home: Path) -> set[str]:
-    """By DVC's names, such as align@ffpp. Of a stage that DVC has never run, nothing is known."""
+    """Return the stages in dvc.lock that are out of date, by DVC's names such as align@ffpp.
+
+    A stage that DVC has never run is not included, since nothing is known about it.
+    """
     from fakeline.pipeline.store.dvc_lock import DvcLock
     from fakeline.stages.forecast.states import State
 
     stages = set(DvcLock.read(home).stages)
-    # If params.yaml or a dataset cannot be read, nothing vouches for any of them.
+    # If params.yaml or a dataset cannot be read, all of them count as out of date.
     with suppress(InputError), forecast_here(home) as forecast:
         stages -= {name for name, state in forecast.states.items() if state == State.DONE}
     return {name.replace("/", "@") for name in stages}

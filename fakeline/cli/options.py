@@ -8,7 +8,9 @@ import typer
 from fakeline.pipeline.faces.choice import DetectorName
 
 Detector = Annotated[DetectorName, typer.Option(help="The face detector.", case_sensitive=False)]
-Weights = Annotated[Path | None, typer.Option(help="Its weights, instead of downloading the published ones.")]
+Weights = Annotated[
+    Path | None, typer.Option(help="The face detector's weights, instead of downloading them.")
+]
 Jobs = Annotated[
-    int | None, typer.Option(min=1, max=1024, help="Videos at a time.", show_default="one per core")
+    int | None, typer.Option(min=1, max=1024, help="Videos to process at once.", show_default="one per core")
 ]

@@ -19,10 +19,12 @@ def predict(
     run: Annotated[str, typer.Option(help="A detector's name, a run's name or folder, or a weights file.")],
     form: Annotated[Literal["table", "csv", "json"], typer.Option("--format")] = "table",
     per: Annotated[
-        Literal["video", "face", "frame"], typer.Option(help="What a row is. JSON has all three.")
+        Literal["video", "face", "frame"], typer.Option(help="What each row describes. JSON has all three.")
     ] = "video",
-    timeline: Annotated[Path | None, typer.Option(help="A folder for a chart of each file's scores.")] = None,
-    annotate: Annotated[Path | None, typer.Option(help="A folder for copies with the faces marked.")] = None,
+    timeline: Annotated[Path | None, typer.Option(help="Chart each file's scores into this folder.")] = None,
+    annotate: Annotated[
+        Path | None, typer.Option(help="Write copies with the faces marked into this folder.")
+    ] = None,
     stride: Annotated[
         int | None, typer.Option(min=1, help="Score every Nth frame.", show_default="as in training")
     ] = None,

@@ -1,4 +1,4 @@
-"""The commands that say where the videos and the stored work are."""
+"""The commands `accept-missing` and `move-store`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,9 +12,12 @@ from .workspace import enter_workspace, forecast_here
 
 
 def accept_missing(
-    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="Such as ffpp.")],
+    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="A dataset's name, such as ffpp.")],
 ) -> None:
-    """Go on without a dataset's videos that are gone. If all are, work from its shards."""
+    """Continue without a dataset's missing videos.
+
+    If all of them are missing, the stages work from its shards.
+    """
     with forecast_here(enter_workspace()) as forecast:
         workspace = forecast.workspace
         name = workspace.settings.listed_as(dataset)
@@ -26,7 +29,7 @@ def accept_missing(
 def move_store(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder on that disk.")],
 ) -> None:
-    """Keep the store and DVC's cache, which hold the crops and the weights, on another disk."""
+    """Move the store and DVC's cache, which hold the crops and the weights, to another disk."""
     from fakeline.pipeline.core.files import refuse_inside
     from fakeline.pipeline.store.locks import exclusive_lock
 

@@ -44,10 +44,11 @@ def doctor() -> None:
 
 def tables(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Such as famdnet_t5. Else all are shown.")
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="Tables, such as famdnet_t5. Default: all."),
     ] = None,
 ) -> None:
-    """Show the tables so far, from the runs that have finished. Safe beside `dvc repro`."""
+    """Show the tables so far, from the runs that have finished. Safe to run during `dvc repro`."""
     from fakeline.pipeline.core.text import show
     from fakeline.pipeline.plan.layout import ReportLayout
     from fakeline.pipeline.report.results import Results
@@ -69,7 +70,7 @@ def tables(
         if forecast.workspace.from_shards:
             show([forecast.workspace.shards_notice, ""])
         (store / SCRATCH).mkdir(exist_ok=True)
-        with TemporaryDirectory(dir=store / SCRATCH) as root:  # on the store's disk, so that links are free
+        with TemporaryDirectory(dir=store / SCRATCH) as root:  # on the store's disk, so that hardlinks work
             score_so_far(forecast, evaluations_for(layout, chosen.values()), Path(root))
             results = Results(layout, CACHE, Path(root))
             for table in chosen.values():
@@ -105,12 +106,12 @@ def prune(
 
 
 def verify(
-    path: Annotated[Path | None, typer.Argument(help="A shard folder. Else the whole workspace.")] = None,
+    path: Annotated[Path | None, typer.Argument(help="A shard folder. Default: the workspace.")] = None,
     repair: Annotated[
         bool, typer.Option("--repair", help="Set damaged files aside, so that they are made again.")
     ] = False,
 ) -> None:
-    """Read everything that is stored, and name what is damaged. Exits with 1 if anything is."""
+    """Read every stored file, and report any damage. Exits with 1 if there is some."""
     from fakeline.pipeline.core.text import counted, show
 
     if path is None or path.resolve() == find_workspace():
@@ -155,7 +156,7 @@ def _verify_folder(folder: Path, repair: bool) -> tuple[list[str], str]:
 
 
 def _current_settings() -> list["Settings"]:
-    """Those of params.yaml, and those that a run began with if it has been edited since."""
+    """Return the settings in params.yaml and, if they differ, those that `plan` last ran with."""
     from fakeline.pipeline.core.files import read_json
     from fakeline.pipeline.plan.params import load_settings
     from fakeline.pipeline.plan.settings import Settings

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def enter_workspace() -> Path:
-    """Change into the workspace that the current folder is in. Make users' paths absolute first."""
+    """Change into the enclosing workspace and return it. Resolve the user's paths before calling this."""
     workspace = find_workspace()
     if workspace is None:
         raise InputError(
@@ -40,7 +40,7 @@ def enter_workspace() -> Path:
 
 
 def forecast_here(home: Path, settings: "Settings | None" = None) -> AbstractContextManager["Forecast"]:
-    """Of params.yaml, unless other settings are given."""
+    """Open the workspace's forecast for `settings`, which default to those in params.yaml."""
     from fakeline.pipeline.plan.params import load_settings
     from fakeline.pipeline.plan.workspace import Workspace
     from fakeline.stages.forecast.forecast import forecast_of

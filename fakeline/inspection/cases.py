@@ -33,7 +33,7 @@ def examples(videos: pd.DataFrame, most: int = 3) -> pd.DataFrame:
 
 
 def list_suspects(page: Page, found: Sequence[Suspicion]) -> None:
-    """How many there are of each kind, by class, and which."""
+    """Add tables that count the suspicious videos by kind and class, and list them."""
     page.heading("Suspicious videos")
     cases = [kind.videos.drop_duplicates("id").assign(kind=kind.title) for kind in found if len(kind.videos)]
     if not cases:
@@ -44,13 +44,13 @@ def list_suspects(page: Page, found: Sequence[Suspicion]) -> None:
     every["class"] = every["label"].map(dict(enumerate(CLASSES)))
     variant = ["variant"] if (every["variant"] != "hq").any() else []
     page.table(every[["video", *variant, "class", "split", "finding"]], most=LISTED)
-    page.say("--video NAME shows any of them closely.")
+    page.say("--video NAME shows any of them in detail.")
 
 
 def picture_suspects(
     page: Page, data: DatasetOutputs, stage: str, found: Sequence[Suspicion], usual: pd.DataFrame
 ) -> None:
-    """The worst of each kind, and then the `usual` videos."""
+    """Add pictures of the worst videos of each kind, and then of the `usual` videos."""
     if len(usual):
         found = [*found, Suspicion("Ordinary videos", usual.assign(finding="", focus=[()] * len(usual)))]
     kinds = [kind for kind in found if (kind.videos["path"] != "").any()]
@@ -74,9 +74,9 @@ def picture_suspects(
 def film_strips(
     page: Page, data: DatasetOutputs, stage: str, videos: pd.DataFrame, most: int, longest: int
 ) -> list[tuple[list[Thumbnail], str]]:
-    """For each video its `focus` frames and others that were searched, and what stood in the way.
+    """Return each video's thumbnails, and a note on any problem in reading it.
 
-    Where the frames cannot be had, its crops take their place.
+    They show its `focus` frames and other searched frames, or its stored crops if it cannot be decoded.
     """
     faces, searched = faces_of(data, stage, videos["id"]), searched_frames(data, videos["id"])
     own = [faces[(faces["id"] == v.id) & (faces["variant"] == v.variant)] for v in videos.itertuples()]
@@ -104,7 +104,7 @@ def searched_frames(data: DatasetOutputs, ids: Collection[str]) -> dict[str, lis
 
 
 def _frames_to_show(focus: Sequence[int], with_face: list[int], searched: list[int], most: int) -> list[int]:
-    """The focus, then one frame without a face if there is any, and the rest with one."""
+    """Choose the `focus` frames, then one without a face if there is any, then frames with a face."""
     frames = set(focus)
     bare = sorted(set(searched).difference(with_face))
     frames.update(spread(bare[len(bare) // 2 :], 1) if with_face else spread(bare, most))

@@ -1,4 +1,4 @@
-"""From the command's arguments to a page."""
+"""Checking the arguments of `fakeline inspect`, and building its page."""
 
 import re
 from importlib import import_module
@@ -18,17 +18,17 @@ from .stored import WRITTEN_LAST, DatasetOutputs, StageOutputs
 from .video_summary import summarise_video
 
 WITH_RUNS = ("resample", "train", "evaluate")
-WHOLE = ("plan", "report")  # which know no single video
+WHOLE = ("plan", "report")  # stages that cannot be shown for one dataset or video
 
 
 def parse_request(
     stored: StageOutputs, stage: str, dataset: str | None, video: str | None, run: str | None, folder: Path
 ) -> Request:
-    """`folder` is where the user stands."""
+    """Check the arguments and find the video. `folder` is the user's working directory."""
     if run is not None and stage not in WITH_RUNS:
         raise InputError(f"--run goes with {', '.join(WITH_RUNS)}. The stage {stage} has no runs.")
     if stage in WHOLE and (dataset or video is not None):
-        raise InputError(f"The stage {stage} is shown whole. For one dataset or video, try `inspect align`.")
+        raise InputError(f"The stage {stage} takes no --dataset or --video. For those, try `inspect align`.")
     settings = stored.workspace.settings
     dataset = dataset and settings.listed_as(dataset)
     if dataset is not None and dataset not in stored.datasets:
@@ -56,19 +56,19 @@ def build_page(stage: str, request: Request) -> Page:
         _module(stage).show(page, request)
         return page
     if request.run:
-        request.runs("train")  # refuses an unknown one
+        request.runs("train")  # raises InputError for an unknown run
     for data in _datasets(stored, request.dataset):
         if not video:
             page.heading(data.title, 2)
         try:
             _show_dataset(page, stage, data, request)
-        except InputError as error:  # the other datasets may be whole
+        except InputError as error:  # the other datasets may be intact
             page.warn(str(error))
     return page
 
 
 def page_path(stage: str, request: Request, out: Path | None) -> Path:
-    """`out` is an HTML file or a folder."""
+    """Return where to write the page. `out` is an HTML file or a folder."""
     stored, names = request.stored, _names(stage, request)
     whole = "-".join(names)
     name = re.sub(r"[^A-Za-z0-9_.-]+", "_", whole)[:100]
@@ -84,12 +84,14 @@ def page_path(stage: str, request: Request, out: Path | None) -> Path:
         refuse_inside(path, base_folder(root))
     for folder in (stored.cache, stored.home / "results"):
         if path.resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"{path} lies inside {folder}, which the stages own. Choose another place.")
+            raise InputError(
+                f"{path} lies inside {folder}, which holds the stages' outputs. Choose another place."
+            )
     return path
 
 
 def _show_dataset(page: Page, stage: str, data: DatasetOutputs, request: Request) -> None:
-    """The stage, or else the last one before it that has something to show."""
+    """Show the stage's output for a dataset or, if it has none, that of the last stage before it."""
     shown: str | None = stage
     if data.idle(stage) or not data.has(stage):
         if data.idle(stage):

@@ -17,7 +17,10 @@ SUGGESTIONS = 5
 
 
 def find_video(typed: str, datasets: Collection[DatasetOutputs], folder: Path) -> tuple[DatasetOutputs, str]:
-    """A dataset and an id in it. A path may be relative to the dataset, or to `folder`."""
+    """Return the dataset and id of the video that the user typed.
+
+    A path may be relative to the dataset, or to `folder`.
+    """
     catalogued = {data.name: data for data in datasets if data.has("catalog")}
     if not catalogued:
         raise InputError("No video is known here, since `catalog` has listed none. Run `dvc repro`.")
@@ -33,8 +36,12 @@ def find_video(typed: str, datasets: Collection[DatasetOutputs], folder: Path) -
 
 
 def match_video(typed: str, files: pd.DataFrame) -> tuple[str, str]:
-    """`files` have `dataset`, `id`, `path`, `member` and `here`: whether `typed` leads to that very file."""
-    for matching in _ever_looser(typed, files):
+    """Return the dataset and id of the one video that matches, or raise InputError with suggestions.
+
+    `files` has the columns `dataset`, `id`, `path`, `member` and `here`, which is whether `typed` is a path
+    to that file.
+    """
+    for matching in _matches_from_strict_to_loose(typed, files):
         found = files[matching].drop_duplicates(["dataset", "id"])
         if len(found) == 1:
             return found["dataset"].item(), found["id"].item()
@@ -53,7 +60,10 @@ def match_video(typed: str, files: pd.DataFrame) -> tuple[str, str]:
 
 
 def match_runs(typed: str, runs: dict[str, str]) -> list[str]:
-    """`runs` gives each one's detector. A run's name, else a detector's, else a part of runs' names."""
+    """Return the runs that match: by exact name, else by detector, else by a part of the name.
+
+    `runs` maps each run to its detector.
+    """
     if typed in runs:
         return [typed]
     if found := [run for run in runs if runs[run] == typed] or [run for run in runs if typed in run]:
@@ -63,7 +73,7 @@ def match_runs(typed: str, runs: dict[str, str]) -> list[str]:
     raise InputError(f"No run fits {typed}. {hint}")
 
 
-def _ever_looser(typed: str, files: pd.DataFrame) -> Iterator[pd.Series]:
+def _matches_from_strict_to_loose(typed: str, files: pd.DataFrame) -> Iterator[pd.Series]:
     yield files["id"] == typed
     yield files["here"]
     paths = (files["path"] + "/" + files["member"]).str.removesuffix("/")
@@ -80,7 +90,7 @@ def _stem(paths: pd.Series) -> pd.Series:
 
 
 def _within(path: Path, root: Path | None) -> list[str]:
-    """The path from the root, with links followed or not."""
+    """Return the path relative to `root`, both with and without resolving symlinks, if it lies inside."""
     pairs: Iterable[tuple[Path, Path]] = (
         ((Path(os.path.normpath(path)), root), (path.resolve(), root.resolve())) if root else ()
     )

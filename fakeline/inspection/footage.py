@@ -1,4 +1,4 @@
-"""A few frames of videos, decoded in guarded processes: the files most worth a look are the broken ones."""
+"""Decoding a few frames of videos in worker processes, since the videos to inspect are often broken."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,8 +23,8 @@ STALL_SECONDS = 20
 class FrameRequest(NamedTuple):
     path: Path
     member: str
-    frames: Sequence[int] | int  # these, or so many spread over the video
-    longest: int  # side, in pixels
+    frames: Sequence[int] | int  # frame numbers, or how many to spread over the video
+    longest: int  # the images' longer side, in pixels
     sha256: str = ""  # of the file that the stages saw
 
 
@@ -40,7 +40,7 @@ class Footage(NamedTuple):
 
 @dataclass(frozen=True)
 class Exactly(Selection):
-    budget: int | None = 1  # any budget makes readers go by `frames` alone
+    budget: int | None = 1  # with any budget set, readers take the frame numbers from `frames()`
     numbers: tuple[int, ...] = ()
 
     def frames(self, count: int) -> list[int]:
@@ -74,7 +74,7 @@ def decode(request: FrameRequest) -> Footage:
         return Footage(stills, error.reason)
     except OSError as error:
         return Footage(stills, f"the file cannot be opened: {error.strerror}")
-    except Exception as error:  # a stranger's file can fail in any way
+    except Exception as error:  # an untrusted file can fail in any way
         return Footage(stills, f"{type(error).__name__}: {error}")
     return Footage(stills)
 

@@ -23,7 +23,7 @@ class Mark(NamedTuple):
 
 
 class Thumbnail(NamedTuple):
-    source: str  # of an <img>
+    source: str  # the src of an <img>
     width: int
     height: int
     caption: str
@@ -61,8 +61,8 @@ class Chart(NamedTuple):
 
 @dataclass
 class Page:
-    names: list[str]  # the stage, and then what was chosen of it
-    caveats: list[str]  # what a reader must know before believing anything on it
+    names: list[str]  # the stage, then any chosen dataset, video and run
+    caveats: list[str]  # warnings for the top of the page, such as that the data is synthetic
     blocks: list[Heading | Note | TableBlock | Gallery | Chart] = field(default_factory=list)
 
     def heading(self, text: str, level: int = 3) -> None:
@@ -72,7 +72,7 @@ class Page:
         self.blocks.append(Note(text, ""))
 
     def explain(self, text: str) -> None:
-        """About the pictures, and so left out of the terminal."""
+        """Add a note about the pictures, which the terminal leaves out."""
         self.blocks.append(Note(text, "faint"))
 
     def warn(self, text: str) -> None:
@@ -84,7 +84,7 @@ class Page:
             self.caveats.append(text)
 
     def table(self, rows: pd.DataFrame, bars: bool = False, most: int = MOST_ROWS) -> None:
-        """`bars` draws the columns `real` and `fake`."""
+        """Add a table of the first `most` rows. `bars` also draws the columns `real` and `fake` as bars."""
         if rows.empty:
             return
         kept = rows.head(most)
@@ -117,7 +117,7 @@ class Page:
 
 
 def interleave(rows: pd.DataFrame, kind: str) -> pd.DataFrame:
-    """One row of each kind, then the next of each, so that a common kind hides no rare one."""
+    """Order rows as one of each kind, then the next of each, so that a common kind hides no rare one."""
     return rows.iloc[rows.groupby(kind).cumcount().argsort(kind="stable")]
 
 

@@ -39,14 +39,14 @@ def spread_rows(rows: pd.DataFrame, most: int) -> pd.DataFrame:
 
 
 def describe(video: Any) -> str:
-    """For a row with `label`, `method` and `split`."""
+    """Return the class, forgery method and split of a row with `label`, `method` and `split`."""
     return ", ".join(filter(None, (CLASSES[video.label], video.method, video.split)))
 
 
 def shot(
     image: np.ndarray, caption: str, marks: Sequence[Mark] = (), longest: int | None = None
 ) -> Thumbnail:
-    """H×W×3 uint8 RGB as a JPEG."""
+    """Make a JPEG thumbnail of an H×W×3 uint8 RGB image."""
     height, width = image.shape[:2]
     scale = (longest or max(height, width)) / max(height, width)
     size = round(width * scale), round(height * scale)
@@ -54,7 +54,7 @@ def shot(
 
 
 def exact_shot(image: np.ndarray, caption: str) -> Thumbnail:
-    """Without loss, where the traces of compression are the point."""
+    """Make a lossless thumbnail, for pictures that must show compression artefacts as they are."""
     return Thumbnail(embed(bytes(imagecodecs.png_encode(image))), image.shape[1], image.shape[0], caption)
 
 
@@ -65,7 +65,7 @@ def film(
     frames: Sequence[Sequence[int] | int],
     longest: int = FRAME,
 ) -> list[Footage]:
-    """Footage of each video; none of one that has no file, or when the dataset is away."""
+    """Decode frames of each video. The footage is empty if the video has no file or the dataset is absent."""
     if data.absence or data.root is None:
         page.warn(f"Whole frames cannot be shown: {data.absence}.")
         return [Footage({})] * len(videos)
@@ -79,7 +79,7 @@ def film(
 
 
 def frame_shots(footage: Footage, faces: pd.DataFrame | None = None) -> list[Thumbnail]:
-    """`faces` are the video's rows of the index."""
+    """Make a thumbnail of each frame, marking `faces`, which are the video's rows of the index."""
     shots = []
     for number, (image, scale) in footage.stills.items():
         if faces is None:
@@ -93,7 +93,7 @@ def frame_shots(footage: Footage, faces: pd.DataFrame | None = None) -> list[Thu
 
 
 def read_crops(page: Page, folder: Path, view: str, rows: pd.DataFrame) -> list[tuple[Any, np.ndarray]]:
-    """Each row with its image. Damage is reported on the page."""
+    """Return each row with its image. Damage is reported on the page."""
     reader, crops = ShardReader(folder, view), []
     for row in rows.itertuples():
         try:
@@ -106,13 +106,13 @@ def read_crops(page: Page, folder: Path, view: str, rows: pd.DataFrame) -> list[
 def thumbnails(
     page: Page, folder: Path, rows: pd.DataFrame, caption: str, size: int = THUMBNAIL
 ) -> list[Thumbnail]:
-    """`caption` is a format of the `row`."""
+    """Make a thumbnail of each row's 224 px crop. `caption` is a format string that can use `row`."""
     crops = read_crops(page, folder, "224", rows)
     return [shot(image, caption.format(row=row), longest=size) for row, image in crops]
 
 
 def placed(points: Any, scale: float) -> list[Any]:
-    """Coordinates in a resized picture. They count from the centre of the top left pixel."""
+    """Scale coordinates to a resized picture. Their origin is the centre of the top left pixel."""
     return ((np.asarray(points, float) + 0.5) * scale - 0.5).round(1).tolist()
 
 

@@ -20,7 +20,7 @@ COLUMNS = 4
 def panels(
     page: Page, count: int, caption: str, width: float = 2.8, height: float = 2.0, columns: int = COLUMNS
 ) -> Iterator[Sequence[Axes]]:
-    """Axes to draw on, which then go onto the page."""
+    """Yield `count` axes to draw on, and then add their figure to the page."""
     with charts.style():
         figure, axes = charts.grid(-(-count // columns), min(count, columns), width, height)
         for unused in axes.flat[count:]:
@@ -30,7 +30,7 @@ def panels(
 
 
 def histograms(page: Page, videos: pd.DataFrame, titles: Mapping[str, str]) -> None:
-    """The columns that `titles` names, by `label`."""
+    """Add a histogram by class for each column that `titles` names."""
     if videos.empty:
         return
     caption = "Shares of each class's videos. Where the classes differ, a detector may learn the difference."
@@ -53,7 +53,7 @@ def by_class(axis: Axes, rows: pd.DataFrame, column: str, edges: np.ndarray) -> 
 
 
 def frame_lines(page: Page, lines: Mapping[str, Sequence[int]], caption: str, length: int = 0) -> None:
-    """A line of ticks for each name, at its frames."""
+    """Add a chart with a row for each name in `lines`, and a tick at each of its frames."""
     with panels(page, 1, caption, width=11, height=0.3 + 0.2 * len(lines)) as [axis]:
         axis.eventplot(list(lines.values()), lineoffsets=range(len(lines)), linelengths=0.7)
         axis.set_yticks(range(len(lines)), list(lines))

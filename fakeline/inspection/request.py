@@ -25,14 +25,14 @@ class Request:
 
     @cached_property
     def planned(self) -> dict[str, EvaluationSpec]:
-        """By run, the one that params.yaml describes first among each detector's."""
+        """Each planned run's evaluation, by name. A detector's headline run comes before its other runs."""
         plans = filter(None, (self.stored.plan(f"evaluate/{detector}") for detector in DETECTOR_STAGES))
         headline = (self.stored.plan("report") or {"headline": {}})["headline"].values()
         runs = (sorted(plan["runs"], key=lambda each: each["run"]["name"] not in headline) for plan in plans)
         return {each["run"]["name"]: EvaluationSpec.model_validate(each) for own in runs for each in own}
 
     def runs(self, stage: str) -> dict[str, str]:
-        """The detector of each run that is asked for. Without a plan, they are those that `stage` holds."""
+        """Map each requested run to its detector. Without a plan, use the runs in the output of `stage`."""
         runs = {name: evaluation.run.stage for name, evaluation in self.planned.items()} or {
             folder.name: folder.parent.name for folder in sorted(self.stored.cache.glob(f"{stage}/*/*/"))
         }

@@ -7,9 +7,10 @@ SHOWN = (-20, 50)  # dB; rounding to 8 bits alone leaves about -14
 
 
 def power(image: np.ndarray) -> np.ndarray:
-    """Of a square H×W×3 uint8 RGB image's luma, with zero frequency in the centre.
+    """Return the power spectrum of a square H×W×3 uint8 RGB image's luma, with zero frequency centred.
 
-    A window keeps the image's edges from drawing a cross. White noise has its variance at every frequency.
+    A Hann window keeps the image's edges from drawing a cross. The scale is such that white noise has its
+    variance at every frequency.
     """
     luma = cv2.cvtColor(image.astype(np.float32), cv2.COLOR_RGB2GRAY)
     window = np.outer(*[np.hanning(len(luma))] * 2)
@@ -22,7 +23,7 @@ def picture(image: np.ndarray) -> np.ndarray:
 
 
 def radial(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Cycles per pixel up to 0.5, and the mean power on each ring in dB."""
+    """Return frequencies in cycles per pixel, up to 0.5, and the mean power on each one's ring in dB."""
     size = len(image)
     ring = np.hypot(*(np.indices((size, size)) - size // 2)).round().astype(int).ravel()
     rings = np.arange(1, size // 2 + 1)

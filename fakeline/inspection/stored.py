@@ -17,7 +17,7 @@ from fakeline.pipeline.store.parquet import read_table
 
 from .page import Page
 
-WRITTEN_LAST = {  # by the stages that work on one dataset, in their order
+WRITTEN_LAST = {  # the file that marks each dataset stage as finished, in stage order
     "catalog": "videos.parquet",
     "frames": "frames.parquet",
     "align": "index.parquet",
@@ -39,7 +39,7 @@ class StageOutputs:
 
     @cached_property
     def workspace(self) -> Workspace:
-        """With the settings that the stages ran on, or else those of params.yaml."""
+        """The workspace with the settings that the stages ran on, or else those of params.yaml."""
         planned = self.plan("settings")
         return Workspace(
             Settings(**planned) if planned else load_settings(self.home / "params.yaml"), self.home
@@ -54,13 +54,13 @@ class StageOutputs:
 
     @cached_property
     def datasets(self) -> dict[str, "DatasetOutputs"]:
-        """Those that are set, or were when `catalog` ran."""
+        """The datasets that have a path, or had one when `catalog` ran."""
         listed = [*self.workspace.roots, *sorted(folder.name for folder in self.cache.glob("catalog/*/"))]
         every = (DatasetOutputs(self, name) for name in listed)
         return {d.name: d for d in every if d.name in self.workspace.roots or d.has("catalog")}
 
     def plan(self, name: str) -> Any:
-        """By a name such as align/ffpp. None if there is nothing to do, or `plan` has not run."""
+        """Read a plan, such as align/ffpp. Returns None if the stage is idle, or `plan` has not run."""
         path = self.cache / "plan" / f"{name}.json"
         return read_json(path) if path.is_file() else None
 
@@ -72,7 +72,7 @@ class StageOutputs:
 
 @dataclass(frozen=True)
 class DatasetOutputs:
-    """One dataset's way through the stages."""
+    """The stages' outputs for one dataset."""
 
     stored: StageOutputs
     name: str
@@ -103,7 +103,7 @@ class DatasetOutputs:
 
     @property
     def absence(self) -> str:
-        """Why no video can be opened, or nothing."""
+        """Why none of the videos can be opened, or "" if the dataset is there."""
         if self.root is None:
             return f"datasets.{self.name} is no longer set"
         if not self.root.is_dir() or not any(self.root.iterdir()):

@@ -1,4 +1,4 @@
-"""Which videos deserve a look, by what cropping stored."""
+"""Finding the videos worth checking, from the boxes and statuses that cropping stored."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -29,10 +29,11 @@ def measure_index(index: Path) -> pd.DataFrame:
 
 
 def measure_tracks(crops: pd.DataFrame) -> pd.DataFrame:
-    """A row per video: the most `faces` at once, in the frame `crowded`, and how its subject behaves.
+    """Return a row per video that describes its faces.
 
-    That is `seen` in so many frames and `tracks`, at a mean `size` in pixels and `score`. Its largest `jump`
-    is from the frame `before` to the frame `after`; a change of track goes before any smaller move.
+    `faces` is the most faces in one frame, and `crowded` is that frame. The subject is in `seen` frames and
+    `tracks` tracks, with a mean `size` in pixels and detection `score`. Its largest `jump` is from the frame
+    `before` to the frame `after`. In choosing it, a change of track counts as an extra move of `JUMP`.
     """
     crops = crops.assign(video=crops.groupby(VIDEO, sort=False).ngroup())
     fullest = crops.loc[crops.groupby("video")["faces"].idxmax()].set_index("video")
@@ -56,7 +57,7 @@ def measure_tracks(crops: pd.DataFrame) -> pd.DataFrame:
 
 
 def suspicions(videos: pd.DataFrame, measures: pd.DataFrame) -> list[Suspicion]:
-    """Every kind, those without a case too. `videos` are rows of videos.parquet."""
+    """Return every kind of suspicious video, even if it has no cases. `videos` is from videos.parquet."""
     usable = videos.merge(measures, on=VIDEO)
     crowded = usable[usable["faces"] > 1].sort_values("faces", ascending=False, kind="stable")
     jumpy = usable[(usable["jump"] >= JUMP) | (usable["tracks"] > 1)]

@@ -1,4 +1,4 @@
-"""Reading a little of a large table. An index can have ten million rows."""
+"""Reading large tables in part or in batches. An index can have ten million rows."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,7 +22,10 @@ def rows_of_videos(path: Path, kind: str, ids: Collection[str], columns: Sequenc
 
 
 def whole_videos(path: Path, columns: Sequence[str], batch: int = BATCH) -> Iterator[pd.DataFrame]:
-    """An index in pieces that part no video's rows, which lie together. Has `id` and `variant` too."""
+    """Yield an index in batches that never split a video, whose rows must be adjacent.
+
+    The columns `id` and `variant` are always included.
+    """
     with _scanner(path, "index", ["id", "variant", *columns], None, batch) as scanner:
         rest = None
         for piece in filter(len, scanner.to_batches()):

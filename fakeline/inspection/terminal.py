@@ -38,7 +38,7 @@ def print_page(page: Page) -> None:
                 line(f"and {left:,} more", "dim")
             if isinstance(following, Note | TableBlock):
                 console.print()
-        elif block.level == 2 or isinstance(following, Note | TableBlock):  # not one over pictures alone
+        elif block.level == 2 or isinstance(following, Note | TableBlock):  # skip headings of pictures
             console.print()
             line(block.text, "bold underline" if block.level == 2 else "bold")
 

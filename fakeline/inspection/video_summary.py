@@ -1,4 +1,4 @@
-"""What became of one video, which heads every page about it."""
+"""The summary of what happened to one video, shown at the top of every page about it."""
 
 from fakeline.pipeline.core.text import counted
 

@@ -26,7 +26,7 @@ Batch = tuple[Path, ShardIndex]  # a shard folder, and its tables
 
 
 def find_inputs(paths: Sequence[Path]) -> list[Path]:
-    """The files that are named, and the videos and images under the folders, each once."""
+    """Return the named files, and the videos and images under the named folders, without duplicates."""
     files = []
     for path in paths:
         if path.is_dir():
@@ -39,7 +39,10 @@ def find_inputs(paths: Sequence[Path]) -> list[Path]:
 
 
 def crop_settings(run: TrainedRun, face_weights: Path | None, device: str = "auto") -> CropSettings:
-    """The run's crop recipe. Other face weights would move the crops, and so are refused."""
+    """Return the settings that the run's training data was cropped with.
+
+    Raises InputError for other face detector weights, since they would shift the crops.
+    """
     crops = run.about["crops"]
     detector = DetectorChoice(crops["detector"], face_weights, device)
     if detector.identity() != crops["weights"]:
@@ -55,9 +58,10 @@ def crop_settings(run: TrainedRun, face_weights: Path | None, device: str = "aut
 
 @contextmanager
 def cropping(files: Sequence[Path], settings: CropSettings, pool: Pool) -> Iterator[Iterator[Batch]]:
-    """Start at once, in the background. Yields the batches, whose folders last until the next is taken.
+    """Start cropping in the background at once, and provide an iterator over the finished batches.
 
-    A video's `id` is its position in `files`. Closes the pool.
+    A batch's folder is deleted when the next is taken. A video's `id` is its position in `files`. Closes the
+    pool.
     """
     with TemporaryDirectory(prefix="fakeline-") as scratch, ThreadPoolExecutor(1) as background, pool:
 

@@ -1,4 +1,4 @@
-"""A prediction to look at: a timeline of its scores, or the file itself with its faces marked."""
+"""Drawing a prediction: a timeline of its scores, or a copy of the file with its faces marked."""
 
 import os
 import textwrap
@@ -36,7 +36,7 @@ Mark = tuple[int, float, np.ndarray]  # face, score and box
 def write_pictures(
     predictions: Sequence[Prediction], run: TrainedRun, timelines: Path | None, annotated: Path | None
 ) -> None:
-    """For each file with a score. Names keep the folders below the one that all the files share."""
+    """Write the pictures of each file that has a score, keeping its path below the files' common folder."""
     paths = [Path(os.path.normpath(prediction.path.absolute())) for prediction in predictions]
     shared = os.path.commonpath([path.parent for path in paths])
     scored = {
@@ -57,7 +57,7 @@ def _write_timeline(prediction: Prediction, run: TrainedRun, stem: Path) -> None
     with charts.style():
         figure, [[axes]] = charts.grid(1, 1, width=9, height=2.8)
         means = prediction.faces.set_index("face")["score"]
-        # The classes' colours go to the two halves, and the others to the most suspect faces.
+        # The class colours shade the two sides of the threshold. The rest go to the highest-scoring faces.
         halves = ((0, THRESHOLD), (THRESHOLD, 1))
         for name, colour, (low, high) in zip(charts.CLASSES, charts.COLOURS, halves, strict=False):
             axes.axhspan(low, high, color=colour, alpha=0.08, linewidth=0, label=name)
@@ -97,7 +97,7 @@ def _caption(prediction: Prediction, run: TrainedRun) -> str:
 
 
 def _marks(prediction: Prediction) -> dict[int, list[Mark]]:
-    """Each frame shows the faces and scores of the nearest one that was searched, with boxes that glide."""
+    """Return the faces to draw in each frame: those of the nearest searched frame, boxes interpolated."""
     searched = pd.Index(prediction.searched)
     nearest = searched[searched.get_indexer(np.arange(prediction.length), method="nearest")]
     marks: dict[int, list[Mark]] = {}

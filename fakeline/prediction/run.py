@@ -1,4 +1,4 @@
-"""Finding a trained run, and what its weights say about it. Nothing here waits for torch."""
+"""Finding a trained run and reading its metadata, without importing torch."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,7 @@ class TrainedRun:
 
     @classmethod
     def find(cls, name: str | Path, workspace: Path | None) -> "TrainedRun":
-        """By a weights file, a run's folder or, in a workspace, the name of a run or a detector."""
+        """Find a run by its weights file, its folder or, in a workspace, its own or its detector's name."""
         weights = _find_weights(name, workspace)
         about = read_about(weights)
         if missing := {"model", "options", "view", "crops", "profile", "synthetic"}.difference(about):
@@ -28,7 +28,7 @@ class TrainedRun:
 
     @property
     def caveat(self) -> str:
-        """What must be shown with every score. Empty for a full run on real data."""
+        """The warning to show with every score. Empty for a full run on real data."""
         profile = self.about["profile"]
         if self.about["synthetic"]:
             return f"Trained on synthetic data (profile {profile}): says nothing about real deepfakes."

@@ -1,4 +1,4 @@
-"""From files to verdicts."""
+"""Cropping files, scoring their faces, and combining the scores into a verdict for each file."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Prediction:
     status: str  # as in docs/faces.md
     reason: str
     length: int  # frames in all
-    searched: list[int]  # those that could be scored, had they a face
+    searched: list[int]  # the frames that were searched for a face to score
     frames: pd.DataFrame  # a row per face and frame: `frame`, `face`, `track`, `score` and `BOX`
 
     @property
@@ -58,7 +58,7 @@ def predict(
     hardware: Hardware,
     pool: Pool,
 ) -> list[Prediction]:
-    """A prediction for each file, in order."""
+    """Return a prediction for each file, in order."""
     predictions: list[Prediction] = []
     with cropping(files, settings, pool) as batches:
         # Importing torch takes longer than cropping a clip, so the two overlap.
@@ -79,7 +79,7 @@ def predict(
 
 
 def _number_faces(rows: pd.DataFrame) -> pd.Series:
-    """From 0 in each video. The subject comes first."""
+    """Number each video's faces from 0, with the subject first."""
     return face_of(rows).groupby(rows["id"]).rank(method="dense").astype(int) - 1
 
 

@@ -27,7 +27,7 @@ COLUMNS = {
 
 
 def printable(path: Path) -> str:
-    """The path, with escapes for control characters and for bytes that are not UTF-8."""
+    """Return the path as text, escaping control characters and bytes that are not UTF-8."""
     return console.printable(os.fsencode(path).decode(errors="backslashreplace"))
 
 
@@ -64,7 +64,7 @@ def as_json(predictions: Sequence[Prediction], run: TrainedRun) -> str:
 
 
 def _rows(predictions: Sequence[Prediction], per: str) -> list[Row]:
-    """A file with no score keeps its row at every level."""
+    """Return a row per video, face or frame. A file with no score always gets one row."""
     rows = []
     for prediction in predictions:
         video, frames = _video(prediction), prediction.frames

@@ -1,4 +1,4 @@
-"""The stored work that plans and kept versions use."""
+"""Finding the stored work that `prune` must keep: what plans, branches, tags and experiments use."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -33,27 +33,26 @@ class UsedWork:
     keys: set[str] = field(default_factory=set)  # of videos, runs and scores
     folders: set[Path] = field(default_factory=set)  # that are kept whole
     catalogs: list[set[str]] = field(default_factory=list)  # each version's videos, by their hashes
-    kept_whole: dict[str, set[str]] = field(
-        default_factory=lambda: defaultdict(set)
-    )  # kinds kept whole, by why
+    # The kinds of work, such as "runs", of which everything is kept, by the reason.
+    kept_whole: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
     def keep_all(self, why: str, *kinds: str) -> None:
         self.kept_whole[why].update(kinds or KINDS.values())
 
     def add_versions(self, home: Path) -> None:
-        # In the order in which an experiment passes through them, so that none slips between two looks.
+        # Look at the queue, then running experiments, then finished ones, so none is missed as it moves on.
         for why in unfinished_experiments(home):
             self.keep_all(why)
         for name, text in ({"the workspace": None} | kept_locks(home)).items():
             self._add_record(name, home, text)
         for output in outputs_of(home):
-            if output.is_symlink():  # to the store's disk. Until DVC has taken it, its file is in the store
+            if output.is_symlink():  # into a moved store, which holds the file until DVC has cached it
                 self.keys.update(output.readlink().parts)
         files = (file for stage in KINDS for file in home.glob(f"cache/{stage}/**/*.*"))
         self._add_outputs("the workspace", {file.relative_to(home).as_posix(): file for file in files})
 
     def add_plan(self, forecast: Forecast) -> None:
-        """What its unfinished stages will use. The outputs of the others name theirs."""
+        """Keep what the plan's unfinished stages will use. Finished stages' outputs name their own work."""
         try:
             self._add_plan(forecast)
         except InputError as error:
@@ -76,14 +75,14 @@ class UsedWork:
 
     def _add_runs(self, forecast: Forecast, detector: str) -> None:
         unknown = "preprocessing is unfinished"
-        for wanted in forecast.evaluations(detector):
-            if is_score_file(wanted.run.model):
+        for evaluation in forecast.evaluations(detector):
+            if is_score_file(evaluation.run.model):
                 continue
-            if not (training := forecast.training(wanted.run)):
+            if not (training := forecast.training(evaluation.run)):
                 self.keep_all(unknown, "runs", "scores")
                 continue
             self.keys.add(training.entry.folder.name)
-            if scoring := forecast.scoring(wanted):
+            if scoring := forecast.scoring(evaluation):
                 self.keys.update(task.entry.folder.name for task in scoring.tasks.values())
             elif training.entry.sealed:
                 self.keep_all(unknown, "scores")
@@ -104,7 +103,7 @@ class UsedWork:
         return self._add_outputs(name, {path: record.cached(md5) for path, md5 in files.items()})
 
     def _add_outputs(self, name: str, files: Mapping[str, Path]) -> None:
-        """`files` says where each of a version's outputs can be read."""
+        """Keep the work that a version's outputs name. `files` maps each output to where it can be read."""
         self.catalogs.append(set())
         for written, file in files.items():
             path = PurePosixPath(written)

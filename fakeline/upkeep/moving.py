@@ -15,16 +15,17 @@ from fakeline.pipeline.store.place import store_of
 
 STORE, DVC_CACHE = "store", "dvc-cache"
 OBSOLETE = "to-delete.jsonl"  # the folders that have been copied
-OWNER = "workspace.txt"  # names the workspace, so that a move that was stopped can go on
+OWNER = "workspace.txt"  # names the workspace, so that an interrupted move can continue
 
 
 def move_store(home: Path, place: Path) -> list[Path]:
-    """The caller has the store alone. Nothing is deleted until all is in `place`.
+    """Move the store and DVC's cache into `place`. The caller must hold the store's exclusive lock.
 
-    Returns the folders that were copied and not deleted, as another workspace may use them.
+    Nothing is deleted until everything is copied. Returns the folders that were copied and not deleted, since
+    another workspace may use them.
     """
     store, cache = store_of(home).resolve(), dvc_cache(home).resolve()
-    _claim(place, home)
+    _prepare_destination(place, home)
     moves = {cache: place / DVC_CACHE, store: place / STORE}
     if cache not in (home.resolve() / ".dvc" / "cache", store.with_name(DVC_CACHE), place / DVC_CACHE):
         del moves[cache]  # the user chose it, and other projects may share it
@@ -52,8 +53,8 @@ def move_store(home: Path, place: Path) -> list[Path]:
         else:
             pointer.rename(aside)
         pointer.symlink_to(place / STORE)
-    for old in obsolete.values:  # which passes over the link that now stands in the store's place
-        shutil.rmtree(old, ignore_errors=True)  # on NFS, the lock that is held cannot go yet
+    for old in obsolete.values:  # rmtree leaves alone the symlink that has replaced the store
+        shutil.rmtree(old, ignore_errors=True)  # on NFS, the held lock file cannot be deleted yet
     obsolete.path.unlink(missing_ok=True)
     return kept
 
@@ -62,7 +63,7 @@ def _owns(home: Path, place: Path) -> bool:
     return (place / OWNER).is_file() and (place / OWNER).read_text() == str(home)
 
 
-def _claim(place: Path, home: Path) -> None:
+def _prepare_destination(place: Path, home: Path) -> None:
     if place.is_relative_to(home.resolve()) or place.is_relative_to(store_of(home).resolve()):
         raise InputError(f"{place} lies inside the workspace or its store. Name a folder on the other disk.")
     if place.exists() and not _owns(home, place) and (not place.is_dir() or any(place.iterdir())):
@@ -73,7 +74,7 @@ def _claim(place: Path, home: Path) -> None:
 
 
 def _copy(moves: dict[Path, Path]) -> dict[Inode, Path]:
-    """Files that were hardlinks of each other stay so. Returns where the first of each went."""
+    """Copy the folders, preserving hardlinks between their files. Returns each inode's first copy."""
     files = {file: new / file.relative_to(old) for old, new in moves.items() for file in files_under(old)}
     moved: dict[Inode, Path] = {}
     with progress(f"Moving {len(files):,} files", len(files)) as advance:

@@ -1,4 +1,4 @@
-"""Finding what the store holds that nothing claims."""
+"""Finding and deleting the stored work that nothing uses."""
 
 import shutil
 from collections.abc import Iterator
@@ -41,12 +41,12 @@ def find_unused(store: Path, used: UsedWork) -> list[Unused]:
 
 
 def set_aside(store: Path) -> list[Path]:
-    """The folders of damaged work."""
+    """Return the folders of damaged work that was set aside."""
     return [*store.glob("*/*.damaged-*"), *store.glob(f"crops/*/*/{SHARDS}/{DAMAGED}")]
 
 
 def find_leftovers(store: Path) -> list[Unused]:
-    """Temporary files. They are abandoned only if no stage is running."""
+    """Find temporary files. Call this only when no stage is running, since they may be in use otherwise."""
     patterns = [f"crops/*/*/{SHARDS}/{folder}{TEMPORARY}" for folder in ("", ".spools/")]
     paths = [
         path for pattern in (*patterns, "demo/*.unfinished", f"{SCRATCH}/*") for path in store.glob(pattern)
@@ -71,10 +71,10 @@ def prune_lines(found: list[Unused], used: UsedWork, deleting: bool) -> list[str
 
 
 def delete(found: list[Unused]) -> None:
-    """The caller has the store alone."""
+    """Delete the unused work. The caller must hold the store's exclusive lock."""
     for path in (path for unused in found for path in unused.paths):
         if path.is_dir():
-            # A kill midway then leaves what the next prune knows for a leftover, not half an entry.
+            # Rename synthetic videos first, so that a kill leaves a known leftover, not half a dataset.
             shutil.rmtree(
                 path.rename(path.with_suffix(".unfinished")) if path.parent.name == "demo" else path
             )
@@ -83,12 +83,15 @@ def delete(found: list[Unused]) -> None:
 
 
 def _crops(store: Path, used: UsedWork) -> Iterator[Unused]:
-    """A part goes only if none of its videos is claimed. The folder stays, as it records its repairs."""
+    """Yield the spools and parts that hold no video in use.
+
+    Their folder stays, since it records its repairs.
+    """
     for folder in sorted(set(store.glob(f"crops/*/*/{SHARDS}")) - used.folders):
         paths = [spool for spool in folder.glob(".spools/[!.]*") if spool.name not in used.keys]
         videos = len(paths)
         for part in Parts(folder):
-            with suppress(InputError):  # what it holds is not known
+            with suppress(InputError):  # keep a part whose contents cannot be read
                 keys = read_contents(part, ["key"])["key"].to_pylist()
                 if used.keys.isdisjoint(keys):
                     paths.append(part)

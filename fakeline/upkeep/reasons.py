@@ -59,7 +59,7 @@ def _code_changes(before: str, now: str) -> list[str]:
     new = dict(part.split() for part in now.split(", "))
     if " " in before:
         old = dict(part.split() for part in before.split(", "))
-    else:  # 0.2.0 had one hash for version 1 of them all
+    else:  # release 0.2.0 wrote a single hash, which stands for version 1 of every step
         old = new | {name: "1" for name in new if name in released()}
     changes = []
     for name, key in new.items():

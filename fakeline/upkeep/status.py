@@ -74,7 +74,7 @@ def _idle(forecast: Forecast) -> list[str]:
 
 
 def _exclusions(forecast: Forecast) -> list[str]:
-    """As the outputs have them now."""
+    """Describe the excluded videos and the untrained runs in the current outputs."""
     lines = []
     for name in forecast.inventories:
         files = [Path("cache", stage, name, "videos.parquet") for stage in ("shard", "align")]

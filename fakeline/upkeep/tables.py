@@ -22,23 +22,26 @@ def choose_tables(layout: ReportLayout, names: Collection[str]) -> dict[str, Tab
 
 
 def evaluations_for(layout: ReportLayout, tables: Collection[TableLayout]) -> list[EvaluationSpec]:
-    """With only the tests that these tables show."""
+    """Return the evaluations that these tables need, without the tests that they do not show."""
     shown = {(s.run, s.test) for table in tables for cell in table.cells for s in cell.sources}
     runs = {run for run, _ in shown}
     return [
-        wanted.model_copy(
-            update={"tests": {n: test for n, test in wanted.tests.items() if (run, n) in shown}, "probes": {}}
+        evaluation.model_copy(
+            update={
+                "tests": {n: test for n, test in evaluation.tests.items() if (run, n) in shown},
+                "probes": {},
+            }
         )
-        for run, wanted in layout.evaluations.items()
+        for run, evaluation in layout.evaluations.items()
         if run in runs
     ]
 
 
 def score_so_far(forecast: Forecast, evaluations: list[EvaluationSpec], root: Path) -> None:
     """Write the outputs of `train` and `evaluate` under `root`, for the runs that have finished."""
-    for detector in dict.fromkeys(wanted.run.stage for wanted in evaluations):
-        own = [wanted for wanted in evaluations if wanted.run.stage == detector]
-        runs = [wanted.run for wanted in own if not is_score_file(wanted.run.model)]
+    for detector in dict.fromkeys(evaluation.run.stage for evaluation in evaluations):
+        own = [evaluation for evaluation in evaluations if evaluation.run.stage == detector]
+        runs = [evaluation.run for evaluation in own if not is_score_file(evaluation.run.model)]
         for training in train.jobs(forecast.stage("train", detector, runs=runs)):
             training.publish(root / "train" / detector)
         stage = forecast.stage("evaluate", detector, runs=own)

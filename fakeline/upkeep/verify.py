@@ -1,4 +1,4 @@
-"""Checking a whole workspace, and clearing the way for `dvc repro` to rebuild what is damaged."""
+"""Checking a whole workspace, and removing what is damaged so that `dvc repro` rebuilds it."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +20,7 @@ IN_GIT = ("results/tables", "results/curves", "results/measurements.csv", "resul
 
 
 def check_workspace(home: Path, repair: bool) -> list[str]:
-    """A sentence for each problem. For `repair`, the caller has the store alone."""
+    """Return a sentence for each problem. To `repair`, the caller must hold the store's exclusive lock."""
     store, record = store_of(home), without_unlisted_datasets(DvcLock.read(home))
     problems = check_store(store, repair=repair)
     # Outputs link to these parts, which need not be read twice.
@@ -60,15 +60,18 @@ def _checkpoints(store: Path, repair: bool) -> Iterator[str]:
                 path.unlink()
             yield f"{error} Its run starts again."
         except InputError as error:
-            if path.exists():  # or its run has just ended
+            if path.exists():  # otherwise its run has just finished and deleted it
                 yield str(error)
 
 
 def _outputs(home: Path, record: DvcLock, whole: set[Inode], repair: bool) -> Iterator[str]:
-    """DVC trusts its cache and a file's times, so `repair` deletes a damaged file in both places."""
+    """Check the outputs, and DVC's copies of them, against dvc.lock.
+
+    DVC trusts its cache and files' timestamps, so `repair` deletes a damaged file in both places.
+    """
     hashes: dict[Inode, str] = {}
 
-    def spoiled(file: Path, md5: str) -> bool:
+    def is_damaged(file: Path, md5: str) -> bool:
         if not file.is_file() or (key := inode(file.stat())) in whole:
             return False
         if key not in hashes:
@@ -80,31 +83,34 @@ def _outputs(home: Path, record: DvcLock, whole: set[Inode], repair: bool) -> It
 
     files: dict[str, tuple[str, bool]] = {}
     for output, md5, settled in _recorded(home, record):
-        if md5.endswith(FOLDER) and (spoiled(record.cached(md5), md5) or not record.cached(md5).exists()):
+        if md5.endswith(FOLDER) and (is_damaged(record.cached(md5), md5) or not record.cached(md5).exists()):
             yield f"{output} cannot be checked: DVC's list of its files is missing or damaged."
         else:
             files |= {path: (each, settled) for path, each in record.files(output, md5).items()}
     with progress("Checking outputs", len(files)) as advance:
         for path, (md5, settled) in files.items():
-            in_cache = spoiled(record.cached(md5), md5)
-            if settled and spoiled(home / path, md5):
+            in_cache = is_damaged(record.cached(md5), md5)
+            if settled and is_damaged(home / path, md5):
                 yield f"{path} is not as its stage wrote it."
             elif in_cache:
                 yield f"DVC's copy of {path} is damaged: {record.cached(md5)}."
             elif settled and not (home / path).is_file():
                 yield f"{path} is missing."
             advance(1)
-    # DVC would put these in the place of work that is made again and comes out as it first did.
+    # DVC's cache may link to damaged work. It would restore that over rebuilt work with the same hash.
     aside = {
         inode(file.stat()) for folder in set_aside(home / "cache" / "store") for file in folder.iterdir()
     }
     for md5, cached in record.cached_files().items() if aside - hashes.keys() else ():
-        if inode(cached.stat()) in aside - hashes.keys() and spoiled(cached, md5):
+        if inode(cached.stat()) in aside - hashes.keys() and is_damaged(cached, md5):
             yield f"DVC's copy of an earlier output is damaged: {cached}."
 
 
 def _recorded(home: Path, record: DvcLock) -> Iterator[tuple[str, str, bool]]:
-    """Each output's path and hash, and whether it should be there: a stage with new inputs runs anyway."""
+    """Yield each output's path and hash, and whether it should be there.
+
+    It need not be if its stage's inputs have changed, since that stage runs again anyway.
+    """
     hashes = recorded_hashes(record, home)
     for stage in record.stages:
         inputs = record.inputs(stage).items()

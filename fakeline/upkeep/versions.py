@@ -14,7 +14,7 @@ WAITING = {
 
 
 def kept_locks(home: Path) -> dict[str, str]:
-    """The text of each different dvc.lock, by the name of a version that has it."""
+    """Return the text of each distinct dvc.lock, by the name of a version that has it."""
     names = _git(home, "for-each-ref", "--format=%(refname)", *KEPT).split()
     names += [*_git(home, "stash", "list", "--format=%gd").split(), "HEAD"]
     blobs = _git(home, "cat-file", "--batch-check", given="".join(f"{name}:./dvc.lock\n" for name in names))
@@ -26,7 +26,7 @@ def kept_locks(home: Path) -> dict[str, str]:
 
 
 def unfinished_experiments(home: Path) -> list[str]:
-    """A clause for each kind. What they will take from the store is recorded nowhere yet."""
+    """Describe the queued, running and failed experiments, whose use of the store is not recorded yet."""
     found = [WAITING[ref] for ref in _git(home, "for-each-ref", "--format=%(refname)", *WAITING).split()]
     copies = [*home.glob(".dvc/tmp/exps/tmp*"), *home.glob(".dvc/tmp/exps/standalone/tmp*")]
     return found + [f"an experiment runs in {copy.relative_to(home)}, or was killed there" for copy in copies]

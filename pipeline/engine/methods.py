@@ -71,7 +71,10 @@ class Method:
 
 
 def find_method(name: str) -> Method:
-    """A plug-in, else a built-in network, else a timm classifier, whose name is checked when it is built."""
+    """Look a name up among the plug-ins, then the built-in networks, then timm's classifiers.
+
+    A timm name is checked only when the network is built.
+    """
     return load_plugin(name, Method) or Method(
         network=partial(models.create, name),
         view=SCENE if models.view(name) == SCENE else None,
@@ -84,7 +87,7 @@ def is_timm(name: str) -> bool:
 
 
 def code_entry(name: str) -> str:
-    """The file or folder that holds this method's own code."""
+    """Return the file or folder that holds this method's own code."""
     return plugin_entry(name) or models.code_entry(name)
 
 

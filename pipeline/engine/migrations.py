@@ -1,4 +1,4 @@
-"""Weights files of earlier versions, as the present version would have written them.
+"""Converting weights files of earlier format versions to the current one, as they are read.
 
 Version 1 came before FAMDnet's stacks and FMSI's attention were scaled.
 """
@@ -20,6 +20,6 @@ def migrate_about(about: dict[str, Any], version: int) -> dict[str, Any]:
 
 def migrate_tensors(tensors: dict[str, "Tensor"], about: dict[str, Any], version: int) -> dict[str, "Tensor"]:
     if version == 1 and about.get("model") == "fmsi":
-        # The network now takes an eighth of each. A power of two is exact.
+        # The network now divides these outputs by 8. Multiplying by a power of two loses no precision.
         return {name: 8 * t if FMSI_BRANCH_OUTPUTS.match(name) else t for name, t in tensors.items()}
     return tensors

@@ -1,4 +1,4 @@
-"""How a network is trained. Lengths of time are shares of the run, so that they scale with `epochs`."""
+"""Training hyperparameters. Durations are fractions of the run, so that they scale with `epochs`."""
 
 import math
 from typing import Annotated, Literal, Self
@@ -33,7 +33,7 @@ class Recipe(BaseModel):
 
     optimiser: Literal["adam", "adamw", "sgd"] = "adam"
     learning_rate: PositiveFloat
-    pretrained_rate_share: Share = 1.0  # of the rate, for the network's `pretrained_parameters()`
+    pretrained_rate_share: Share = 1.0  # scales the rate of the network's `pretrained_parameters()`
     momentum: BelowOne = 0.9  # Nesterov's for SGD, beta 1 for Adam
     weight_decay: NonNegativeFloat = 0.0  # never on biases or normalisation
     sum_gradients: bool = False  # over a step's images, rather than averaging them
@@ -45,11 +45,11 @@ class Recipe(BaseModel):
     schedule: Literal["constant", "step", "linear", "cosine", "plateau"] = "constant"
     warmup_share: BelowOne = 0.0
     rate_factor: Share = 0.0  # step, plateau: each drop multiplies by it; linear, cosine: they end at it
-    rate_stages: Epochs = 1  # step: the run's equal parts
+    rate_stages: Epochs = 1  # step: the number of equally long stages
     patience_share: Share = 0.1  # plateau: how long validation loss may stall
     snapshot_shares: tuple[Share, ...] = ()  # also keep the weights at these points, as epoch_N.safetensors
 
-    # Augmentation. A strength is the largest drawn; units are those of the degradations.
+    # Augmentation. Each strength is the maximum of a random draw, in the units of the degradations.
     flip_probability: Share = 0.0
     jpeg_probability: Share = 0.0
     jpeg_min_quality: Quality = 65
@@ -65,7 +65,7 @@ class Recipe(BaseModel):
     value: Share = 0.0
     shift: Share = 0.0  # of the image's side
     scale: BelowOne = 0.0  # this and mosaic are for box detectors
-    mosaic_share: Share = 0.0  # from the start of the run
+    mosaic_share: Share = 0.0  # the fraction of the run, from its start, that uses mosaic
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:

@@ -1,4 +1,4 @@
-"""Tensors on disk: safetensors, so that loading runs no code, with JSON about them and a checksum."""
+"""Saving and loading weights, with JSON metadata and a checksum. Loading safetensors runs no code."""
 
 import hashlib
 import json
@@ -36,7 +36,7 @@ def save_weights(path: Path, tensors: Mapping[str, Tensor], about: dict[str, Any
 
 
 def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """The state dict, on the CPU and mapped from the file, and what was saved about it."""
+    """Return the state dict, memory-mapped on the CPU, and the metadata saved with it."""
     with open_weights(path, "pt") as (file, header, version):
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     if header.get("sha256") != _checksum(tensors, header.get("about")):
@@ -46,7 +46,7 @@ def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
 
 
 def load_network(path: Path) -> tuple[nn.Module, dict[str, Any]]:
-    """The trained network, on the CPU and in eval mode, and what was saved about it."""
+    """Return the trained network, on the CPU and in eval mode, and the metadata saved with it."""
     state, about = load_weights(path)
     try:
         network = create_network(about["model"], **about["options"])

@@ -1,4 +1,4 @@
-"""The JSON in a weights file that says what the weights are. Reading it needs no torch."""
+"""Reading the JSON metadata of a weights file, without importing torch."""
 
 import json
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ def read_about(path: Path) -> dict[str, Any]:
 
 
 def about_or_empty(path: Path) -> dict[str, Any]:
-    """The same for a file that may be absent or damaged."""
+    """Return the file's metadata, or {} if it is missing or damaged."""
     try:
         return read_about(path)
     except InputError:

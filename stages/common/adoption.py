@@ -1,4 +1,4 @@
-"""Taking into the store what only the outputs hold, as after `dvc pull`, so that no work is done again."""
+"""Adding the stages' outputs to the store when it lacks them, as after `dvc pull`, so no work is redone."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -24,7 +24,7 @@ SCORE_SUFFIXES = (".parquet", ".boxes.parquet", ".npz", ".json")
 
 
 def adopt_outputs(folder: Path, store: Path) -> None:
-    """`folder` is the workspace, or an experiment's copy of it."""
+    """Add the outputs in `folder`, a workspace or an experiment's copy of it, to the store."""
     adoption = Adoption(folder, store)
     for adopt in (adoption.catalogs, adoption.memos, adoption.parts, adoption.runs, adoption.scores):
         with suppress(FileNotFoundError):  # a stage is running, and has just cleared its output
@@ -32,7 +32,10 @@ def adopt_outputs(folder: Path, store: Path) -> None:
 
 
 class Adoption:
-    """Takes only what is as dvc.lock recorded it. Parts are large, and have checksums of their own."""
+    """Adds outputs to the store, provided that they match their hashes in dvc.lock.
+
+    Shard parts are not hashed here, since they are large and have checksums of their own.
+    """
 
     def __init__(self, folder: Path, store: Path) -> None:
         self.folder, self.cache, self.store = folder, folder / "cache", store
@@ -42,7 +45,7 @@ class Adoption:
         sources = read_json(listed) if self._intact([listed]) else {}
         for file in self.cache.glob("catalog/*/videos.parquet"):
             name = file.parent.name
-            # 0.2.0 did not record its sources. Its catalog still shows which videos there were.
+            # Release 0.2.0 wrote no sources.json. Its catalog still shows which videos there were.
             about = sources.get(name, {"root": "", "synthetic": False})
             saved = SavedCatalog.of(self.store, name, about["root"])
             seen_here = saved.about.get("base") or (not about["root"] and saved.folder.parent.exists())
@@ -53,7 +56,7 @@ class Adoption:
                         write_text(self.store / "retry" / work, token)
 
     def memos(self) -> None:
-        stored = cache(lambda name: Memo(self.store / name))  # the datasets share one of each name
+        stored = cache(lambda name: Memo(self.store / name))  # the datasets share each memo file
         for stage in ("frames", *WITH_PARTS):
             for file in self.cache.glob(f"{stage}/*/*.jsonl"):
                 known, values = stored(file.name), Memo(file).values
@@ -86,7 +89,7 @@ class Adoption:
 
     def _fill(self, entry: StoreEntry, provenance: Path, files: dict[Path, str]) -> None:
         if files and self._intact([provenance, *files]):
-            with suppress(Timeout), entry.held(wait=False):  # or it is being made
+            with suppress(Timeout), entry.held(wait=False):  # skip it if another process is writing it
                 for file in entry.files:
                     file.unlink()
                 for file, name in files.items():
@@ -107,5 +110,5 @@ class Adoption:
 def _read_provenance(file: Path) -> dict:
     try:
         return read_json(file)
-    except ValueError:  # `verify` names damage
+    except ValueError:  # reporting damage is left to `fakeline verify`
         return {}

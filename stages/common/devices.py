@@ -10,7 +10,11 @@ from .stage import Stage
 
 
 def run_jobs(stage: Stage, jobs: Sequence[DeviceJob], alone: bool = False, locks: Path | None = None) -> None:
-    """With `locks` in a folder of their own, the jobs do not wait for a GPU that an experiment holds."""
+    """Run the jobs on the workspace's devices.
+
+    `alone` is for jobs that time a network. `locks` is the folder of the GPUs' locks, by default the store.
+    With another folder, the jobs do not wait for a GPU that an experiment holds.
+    """
     workspace = stage.workspace
     hardware, miniature = workspace.settings.hardware, PROFILES[workspace.profile].miniature
     run_on_devices(jobs, hardware, hardware.runs_per_device, miniature, alone, locks or workspace.store)

@@ -24,7 +24,7 @@ from fakeline.pipeline.store.locks import shared_lock
 from fakeline.pipeline.store.place import move_to_stores_disk
 
 CACHE = Path("cache")
-# Stages read this copy, so that editing params.yaml during a run cannot set them at odds with their plans.
+# Stages read this copy, so that editing params.yaml during a run cannot make them contradict their plans.
 SETTINGS = CACHE / "plan" / "settings.json"
 
 
@@ -32,7 +32,7 @@ SETTINGS = CACHE / "plan" / "settings.json"
 class Stage:
     workspace: Workspace
     name: str
-    item: str  # the dataset or detector, for the stages that have one each
+    item: str  # the dataset or detector, for stages that exist once per dataset or detector
     plan: dict[str, Any]
 
     @property
@@ -48,14 +48,15 @@ class Stage:
         return CACHE / stage / self.item
 
     def watch_code(self) -> None:
-        """Raises InputError unless the code is that which was planned, now and whenever work is stored."""
+        """Raise InputError if the code differs from the plan's, now or whenever work is stored later."""
         if code_digest(*self.plan["entries"]) != self.plan["code"]:
             raise InputError(f"The code of {self.name} was edited after `plan` ran. Run `dvc repro` again.")
         watch_code(*self.plan["entries"])
 
 
 def main(name: str, work: Callable[[Stage], None]) -> None:
-    freeze_objects()  # searching the imports for garbage would take a fifth of a short stage's time
+    """Run `work` as the stage `name`, for the dataset or detector that the command line names."""
+    freeze_objects()  # garbage collection over the imports would take a fifth of a short stage's time
     if "DVC_STAGE" in os.environ:
         _end_with_dvc()
     with exit_on_input_error():
@@ -84,7 +85,10 @@ def main(name: str, work: Callable[[Stage], None]) -> None:
 
 
 def _end_with_dvc() -> None:
-    """A killed DVC would leave its stage running. Some shells stay between the two."""
+    """Exit when DVC does, since a killed DVC would leave its stage running.
+
+    DVC is the parent process, or the grandparent if a shell stays between the two.
+    """
     parent, *older = psutil.Process().parents()
     dvc = older[0] if older and "stages." in " ".join(parent.cmdline()) else parent
 

@@ -1,1 +1,1 @@
-"""What the next `dvc repro` will do, found by asking each stage for its `jobs`."""
+"""Predicting what the next `dvc repro` will do, from each stage's `jobs()`."""

@@ -1,4 +1,4 @@
-"""Checking the machine against the plan, so that nothing that can be known now fails hours from now."""
+"""Checking the machine against the plan, so that predictable failures come now and not after hours."""
 
 import os
 import platform
@@ -40,7 +40,11 @@ class Finding(NamedTuple):
 
 
 def examine(forecast: Forecast, thorough: bool) -> Iterator[Finding]:
-    """`thorough` also checks what no unfinished work needs, and really compiles."""
+    """Run the checks and yield their findings.
+
+    `thorough` also checks what the unfinished work does not need, and runs the compiler instead of only
+    looking for it.
+    """
     doctor = Doctor(forecast, thorough)
     checks: dict[str, Callable[[], Results]] = {
         "Locks": doctor.locks,
@@ -57,12 +61,15 @@ def examine(forecast: Forecast, thorough: bool) -> Iterator[Finding]:
                 yield Finding(topic, level, text)
         except InputError as error:
             yield Finding(topic, "error", str(error))
-            if topic in ("Locks", "Datasets"):  # the other checks rest on these
+            if topic in ("Locks", "Datasets"):  # the other checks depend on these
                 return
 
 
 def preflight(forecast: Forecast) -> None:
-    """The quick checks, once for each plan on each machine since it started. Raises InputError."""
+    """Run the quick checks, and raise InputError if one fails.
+
+    A pass is remembered until the plans, the settings or the visible GPUs change, or the machine restarts.
+    """
     workspace = forecast.workspace
     machine = platform.node(), round(psutil.boot_time()), os.environ.get("CUDA_VISIBLE_DEVICES")
     key = digest(forecast.plans, workspace.settings.model_dump(mode="json"), machine)
@@ -92,16 +99,14 @@ class Doctor:
 
     def locks(self) -> Results:
         store = self.workspace.store
-        kind = (
-            "work in" if has_flock(store) else "are files that their holders renew, as there is no flock in"
-        )
-        yield "ok", f"They {kind} {store}."
+        kind = "Locking works in" if has_flock(store) else "Using lock files, since flock does not work in"
+        yield "ok", f"{kind} {store}."
         for change in fit_to_machine(self.workspace.home):
             yield "warning", change
 
     def datasets(self) -> Results:
-        """Listing a dataset fetches the split files that it lacks."""
-        planned = self.forecast.videos  # this asks `frames` and `align`, which may refuse
+        """Check that each dataset can be listed, which also downloads any missing split files."""
+        planned = self.forecast.videos  # calls jobs() of `frames` and `align`, which may raise InputError
         for name, inventory in self.forecast.inventories.items():
             if name in self.workspace.from_shards:
                 yield self._from_shards(name, planned.get(name))
@@ -137,7 +142,7 @@ class Doctor:
         from fakeline.pipeline.engine.devices.compiling import compiler_fault, try_compiler
 
         if fault := (try_compiler if self.thorough else compiler_fault)(device):
-            yield "warning", f"Training will not be compiled, and so be slower. {fault}"
+            yield "warning", f"Training will not be compiled, so it will be slower. {fault}"
         else:
             yield "ok", f"It compiles for {device}."
 
@@ -150,7 +155,7 @@ class Doctor:
             yield "ok", f"{detector.name} loads."
 
     def weights(self) -> Results:
-        """Building a network downloads its weights into the cache, where an offline node finds them."""
+        """Build each pretrained network, which downloads its weights into the cache for offline nodes."""
         networks = Networks(self.workspace)
         runs = [run for stage in DETECTOR_STAGES for run in self.forecast.runs(stage) if run.pretrained]
         needed = {(run.model, run.options.get("backbone")): run for run in runs if self._to_train(run)}
@@ -161,7 +166,7 @@ class Doctor:
             except InputError as error:
                 yield "error", str(error)
         if not needed:
-            yield "ok", "No run that is left needs pretrained weights."
+            yield "ok", "No remaining run needs pretrained weights."
 
     def disk(self) -> Results:
         store, rates = self.workspace.store, Rates(self.workspace.store)
@@ -186,7 +191,7 @@ class Doctor:
                     f"The settings need crops of {counted(needed, 'video')} that the shards of {name} lack, "
                     f"and {self.workspace.roots[name]} has no videos. Crop where they are, and pull again."
                 )
-        return "ok", f"{name} has its shards here, and not its videos."
+        return "ok", f"{name} is read from its shards, since its videos are not here."
 
     def _unfinished(self, *kinds: str) -> list[str]:
         return [

@@ -14,13 +14,13 @@ from fakeline.pipeline.video.selection import Selection
 from .. import align, degrade, frames
 from ..common.stage import Stage
 
-SAMPLED = 12  # videos whose frames are counted, to stand for all
+SAMPLED = 12  # videos whose frames are counted to estimate a dataset's mean length
 
 
 def planned_videos(stages: Mapping[str, Stage], catalog: pd.DataFrame, length: int) -> pd.DataFrame:
-    """A row per video and variant, as `VariantJobs.preview` gives it. `stages` are one dataset's, by name.
+    """Return a row per video and variant, with the columns of `VariantJobs.preview`.
 
-    Every video is taken to have `length` frames.
+    `stages` are one dataset's, by name. Every video is assumed to have `length` frames.
     """
     selection = Selection(stages["frames"].plan["stride"], stages["frames"].plan["budget"])
     catalog = catalog.assign(frames=length, chosen=len(selection.frames(length)))
@@ -33,7 +33,7 @@ def planned_videos(stages: Mapping[str, Stage], catalog: pd.DataFrame, length: i
 
 
 def typical_frames(catalog: pd.DataFrame, root: Path, pool: Pool) -> int:
-    """The mean length of a few videos, spread over the catalog, from their headers."""
+    """Return the mean frame count of a few videos spread over the catalog, read from their headers."""
     present = catalog[catalog["bytes"] > 0]
     sample = present.iloc[:: max(len(present) // SAMPLED, 1)].head(SAMPLED)
     counts = [count for _, count in pool.run([source.count for source in sources_of(sample, root)])]
@@ -43,6 +43,6 @@ def typical_frames(catalog: pd.DataFrame, root: Path, pool: Pool) -> int:
 
 
 def remembered_frames(catalog: pd.DataFrame, store: Path) -> int:
-    """The same for videos that are not on this machine."""
+    """Return the mean of the frame counts in the store, for videos that are not on this machine."""
     counts = catalog["hash"].map(known_counts(store).values).dropna()
     return round(counts.mean()) if len(counts) else 0

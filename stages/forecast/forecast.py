@@ -1,4 +1,4 @@
-"""What params.yaml asks for, set against what the workspace holds. It changes no stage's output."""
+"""Comparing what params.yaml requires with what the workspace holds. It changes no stage's output."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,11 +41,11 @@ class Forecast:
         return plan_stages(self.workspace)
 
     def plan(self, stage: str) -> Plan:
-        """Empty for a stage with nothing to do."""
+        """Return a stage's plan, or {} if it has nothing to do."""
         return self.plans[stage] or {}
 
     def stage(self, name: str, item: str, **changes: object) -> Stage:
-        """As DVC would run it, or with these `changes` to its plan."""
+        """Return the stage as DVC would run it, with any `changes` applied to its plan."""
         return Stage(self.workspace, name, item, self.plan(f"{name}/{item}") | changes)
 
     @cached_property
@@ -59,7 +59,7 @@ class Forecast:
 
     @cached_property
     def videos(self) -> dict[str, pd.DataFrame]:
-        """Those that are planned, for each dataset that can be listed and is not finished."""
+        """The planned videos of each dataset that can be listed and whose preprocessing is unfinished."""
         return {
             name: self._videos(name, inventory)
             for name, inventory in self.inventories.items()
@@ -76,28 +76,31 @@ class Forecast:
         return [EvaluationSpec.model_validate(e) for e in self.plan(f"evaluate/{detector}").get("runs", [])]
 
     def training(self, run: RunSpec) -> TrainingJob | None:
-        """None while its rows, and so its key, are not known."""
+        """Return the run's training job, or None while its samples, and so its key, are unknown."""
         if not self._drawn(run.train, run.val):
             return None
         return train.jobs(self.stage("train", run.stage, runs=[run]), self._samples)[0]
 
-    def scoring(self, wanted: EvaluationSpec) -> ScoringJob | None:
-        """None while its weights or its rows, and so its keys, are not known."""
-        run = wanted.run
+    def scoring(self, evaluation: EvaluationSpec) -> ScoringJob | None:
+        """Return the run's scoring job, or None while its weights or samples are unknown."""
+        run = evaluation.run
         trained = self.cache / "train" / run.stage / run.name
         if self.states[f"train/{run.stage}"] != State.DONE:
             if not ((training := self.training(run)) and training.entry.sealed):
                 return None
             trained = training.entry.folder
         if not self._drawn(
-            run.val, *(test.sample for test in wanted.tests.values()), *wanted.probes.values()
+            run.val, *(test.sample for test in evaluation.tests.values()), *evaluation.probes.values()
         ):
             return None
-        stage = self.stage("evaluate", run.stage, runs=[wanted])
+        stage = self.stage("evaluate", run.stage, runs=[evaluation])
         return evaluate.jobs(stage, {run.name: trained}, self._samples)[run.name]
 
     def rows(self, sample: SampleSpec) -> int | None:
-        """How many it has or may be expected to have. None if its datasets cannot be listed."""
+        """Return the sample's row count, estimated if it is not drawn yet.
+
+        Returns None if one of its datasets cannot be listed.
+        """
         count = 0
         for name, rule in sample.rules.items():
             if (file := self._file(name, sample)).exists():
@@ -127,7 +130,7 @@ class Forecast:
 
     @cached_property
     def _samples(self) -> Path:
-        """Stands in for `cache`, with those samples of the plan that are known."""
+        """A temporary stand-in for `cache`, with those of the plan's samples that are already known."""
         for name in self.inventories:
             out = self.scratch / "resample" / name
             out.parent.mkdir(exist_ok=True)
@@ -147,7 +150,7 @@ class Forecast:
 
 @contextmanager
 def forecast_of(workspace: Workspace) -> Iterator[Forecast]:
-    """The current folder's outputs first go into the store, if it lacks them."""
+    """Yield the workspace's forecast, after adding the current folder's outputs to the store."""
     adopt_outputs(Path(), workspace.store)
     with TemporaryDirectory() as scratch:
         yield Forecast(workspace, Path(scratch))

@@ -16,12 +16,12 @@ from fakeline.pipeline.plan.workspace import Workspace
 @dataclass(frozen=True)
 class Inventory:
     videos: pd.DataFrame  # the catalog's columns; `hash` is "" where it is not known
-    unhashed: int = 0  # files; with none, this is exactly the catalog
-    assumed_frames: int = 0  # of each video, if the videos were not listed but assumed
+    unhashed: int = 0  # files not hashed yet; if 0, `videos` is exactly the catalog
+    assumed_frames: int = 0  # per video, if the listing is the dataset's own estimate
 
 
 def take_inventory(workspace: Workspace, name: str) -> Inventory | None:
-    """None for synthetic videos that are not made yet."""
+    """List a dataset's videos. Returns None if they are synthetic and not generated yet."""
     source, root, store = workspace.sources[name], workspace.roots[name], workspace.store
     if source.from_shards and (
         not workspace.synthetic or source.saved.about["splits"] == source.settings["splits"]
@@ -55,7 +55,7 @@ def take_inventory(workspace: Workspace, name: str) -> Inventory | None:
 
 
 def _table(listing: Listing, hashes: list[str], sizes: list[int], splits: dict[str, Any]) -> pd.DataFrame:
-    """The splits are the catalog's, unless it finds copies that it must keep together."""
+    """Build a provisional catalog. Its splits are final unless hashing finds copies to keep together."""
     videos = pd.DataFrame(map(asdict, listing.videos)).assign(hash=hashes, bytes=sizes)
     videos["split"] = videos["split"].fillna("").astype("str")
     return videos.assign(split=draw_splits(videos, listing, [], **splits)[0])

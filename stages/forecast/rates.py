@@ -1,4 +1,4 @@
-"""How fast work goes: as measured in this store's runs, or else as stated."""
+"""Speeds for time estimates: measured from the store's finished runs, or else the constants here."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -10,14 +10,14 @@ from fakeline.pipeline.engine.runs.specs import RunSpec
 from fakeline.pipeline.engine.weights_header import about_or_empty
 from fakeline.pipeline.protocols.profiles import PROFILES
 
-# Seconds of one core, as docs/datasets.md scales the extraction benchmark.
+# Core-seconds per decoded and per cropped frame. docs/datasets.md derives them from the extraction benchmark.
 DECODED_SECONDS, CHOSEN_SECONDS = 0.003, 0.015
 SCORING_SPEEDUP = 3  # over training; docs/benchmarks.md has 3.1 to 3.7 for the miniatures
 
 
 class Rate(NamedTuple):
     images_per_second: float  # in training
-    source: str  # ends the sentence "Training is reckoned at ..."
+    source: str  # completes the sentence "Training is estimated for one run at a time, at ..."
 
 
 ON_H200 = "the rates of prototypes on one H200, which were not measured with this code"
@@ -33,7 +33,7 @@ class Rates:
         self.records: dict[tuple, list[dict[str, Any]]] = {}  # oldest first
         for file in sorted(store.glob("runs/*/run.json"), key=lambda file: file.stat().st_mtime):
             if about := about_or_empty(file.with_name("weights.safetensors")):
-                with suppress(ValueError):  # `verify` names damage
+                with suppress(ValueError):  # reporting damage is left to `fakeline verify`
                     record = read_json(file)
                     self.records.setdefault(_kind(about), []).append(record)
 
@@ -46,7 +46,10 @@ class Rates:
         return Rate(stated[run.model], source) if run.model in stated else None
 
     def weight_bytes(self, run: RunSpec) -> int:
-        """Of the best weights and the snapshots. An unknown network is taken for its protocol's own."""
+        """Estimate the size of a run's best weights and snapshots.
+
+        An unknown network is assumed to be as large as its protocol's own.
+        """
         stated = MINIATURE_PARAMETERS if PROFILES[run.profile].miniature else PARAMETERS.get(run.protocol, 0)
         records = self.records.get(_kind(run.identity()))
         return int(
@@ -55,6 +58,6 @@ class Rates:
 
 
 def _kind(about: dict[str, Any]) -> tuple:
-    """Networks of one kind are taken to train equally fast."""
+    """Return the model and the options that decide its speed. Runs that share these share a rate."""
     options = about.get("options", {})
     return about.get("model"), *(options.get(name) for name in ("backbone", "input_size", "width", "depth"))

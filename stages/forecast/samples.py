@@ -1,4 +1,4 @@
-"""The rows that a plan will draw: exactly where the shards are there already, and else about how many."""
+"""Predicting a plan's samples: the exact rows where the shards exist, and otherwise their number."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,11 +10,11 @@ from fakeline.pipeline.sampling.draw import INDEX_COLUMNS, draw_sample
 from fakeline.pipeline.sampling.rule import SamplingRule
 from fakeline.pipeline.store.parquet import read_table, write_table
 
-DECIDING = ["id", "key", "label", "method", "group", "mask"]  # of a video, for the rows that it gives
+DECIDING = ["id", "key", "label", "method", "group", "mask"]  # what a video's rows depend on
 
 
 def draw_ahead(shards: Path, planned: pd.DataFrame, rules: Mapping[str, SamplingRule], out: Path) -> None:
-    """Write each sample whose videos the shard folder holds just as they are `planned`."""
+    """Draw and write each sample whose videos are already in the shard folder exactly as `planned`."""
     if not (shards / "dataset.json").exists():
         return
     videos = read_table(shards / "videos.parquet", "videos")
@@ -40,7 +40,10 @@ def _by_part(videos: pd.DataFrame) -> dict[object, set[tuple]]:
 
 
 def expected_rows(planned: pd.DataFrame, rule: SamplingRule, scenes: int) -> int:
-    """If every chosen frame shows one face. `scenes` are the whole frames kept of a video."""
+    """Estimate a sample's row count, assuming one face in every chosen frame.
+
+    `scenes` is the number of whole frames kept per video.
+    """
     videos = planned[(planned["variant"] == rule.variant) & (planned["split"] == rule.split)]
     if rule.real_only:
         videos = videos[videos["label"] == 0]

@@ -21,13 +21,16 @@ class State(StrEnum):
 def stage_states(
     plans: Mapping[str, Plan | None], record: DvcLock, home: Path, relisted: Collection[str]
 ) -> dict[str, State]:
-    """`plans` are in the order of the stages. `relisted` are the datasets whose catalog will change."""
+    """Return each stage's state, by comparing its plan and inputs with dvc.lock.
+
+    `plans` are in stage order. `relisted` names the datasets whose catalog will change.
+    """
     record = _with_stages(record, plans)
     hashes = recorded_hashes(record, home) | _plan_hashes(plans)
     states: dict[str, State] = {}
     for name, plan in plans.items():
         inputs, outputs = record.inputs(name), record.outputs(name)
-        if plan is None:  # whatever its other inputs are, it gives the same output
+        if plan is None:  # an idle stage's output does not depend on its other inputs
             inputs = {path: md5 for path, md5 in inputs.items() if path.startswith("cache/plan/")}
         if not outputs:
             states[name] = State.NEW
@@ -46,7 +49,10 @@ def stage_states(
 
 
 def without_unlisted_datasets(record: DvcLock) -> DvcLock:
-    """dvc.lock keeps the stages of a dataset that has been taken off params.yaml. Its plan does not."""
+    """Drop the stages of datasets that were removed from params.yaml.
+
+    dvc.lock keeps such stages, but the recorded output of `plan` has no file for them.
+    """
     try:
         plans = record.files("cache/plan", record.outputs("plan")["cache/plan"])
     except (KeyError, OSError, ValueError):
@@ -60,7 +66,10 @@ def _with_stages(record: DvcLock, names: Collection[str]) -> DvcLock:
 
 
 def recorded_hashes(record: DvcLock, home: Path) -> dict[str, str]:
-    """Of all that stages depend on, by path. DVC records no hash for a part of an output."""
+    """Return the hash of every stage's dependencies, by path.
+
+    Files inside an output, such as one stage's plan, are hashed here, since DVC records no hash for them.
+    """
     parts = [*home.glob("cache/plan/**/*.json"), *home.glob("cache/catalog/*")]
     outputs = {path: md5 for stage in record.stages for path, md5 in record.outputs(stage).items()}
     inputs = {path for stage in record.stages for path in record.inputs(stage)}
@@ -69,7 +78,10 @@ def recorded_hashes(record: DvcLock, home: Path) -> dict[str, str]:
 
 
 def _hash_of_outputs_in(folder: str, outputs: Mapping[str, str], record: DvcLock) -> str:
-    """Of a folder such as cache/shard, from DVC's lists of its files. Empty if one is missing."""
+    """Compute DVC's hash of a folder of outputs, such as cache/shard, from DVC's lists of their files.
+
+    Returns "" if a list is missing.
+    """
     files: dict[str, str] = {}
     try:
         for path, md5 in outputs.items():

@@ -1,4 +1,4 @@
-"""The work that a stage has left, with its time and disk."""
+"""The work that a stage has left, with estimates of its time and disk space."""
 
 from dataclasses import dataclass, field
 
@@ -21,7 +21,7 @@ class WorkLeft:
     seconds: float = 0
     bytes: int = 0
     untimed: bool = False  # some of it has no estimate
-    notes: list[str] = field(default_factory=list)  # what the estimates rest on
+    notes: list[str] = field(default_factory=list)  # the estimates' assumptions
 
 
 def work_left(forecast: Forecast, rates: Rates, stage: str) -> WorkLeft:
@@ -40,7 +40,7 @@ def _hashing(forecast: Forecast) -> WorkLeft:
     if len(found) < len(forecast.inventories):
         return WorkLeft("make the synthetic videos", untimed=True, notes=[UNMADE])
     notes = [
-        f"{forecast.workspace.title(name)} is taken at its published size "
+        f"{forecast.workspace.title(name)} is assumed to have its published size "
         "until `catalog` has read its archives."
         for name, inventory in found.items()
         if inventory.assumed_frames
@@ -67,13 +67,13 @@ def _cropping(forecast: Forecast, dataset: str, high_quality: bool) -> WorkLeft:
             DECODED_SECONDS * todo["decoded"].sum() + CHOSEN_SECONDS * todo["chosen"].sum()
         ) / cores
         work.notes.append(
-            f"Cropping is reckoned at the stated rates of docs/datasets.md, for RetinaFace, on "
+            f"Cropping is estimated from the rates in docs/datasets.md, for RetinaFace, on "
             f"{counted(cores, 'core')}, with one face a frame and the mean length of {SAMPLED} videos."
         )
     if encoded := int((todo["crf"].notna() & (todo["decoded"] > 0)).sum()):
         work.what += f", re-encoding {encoded:,}"
         work.untimed = True
-        work.notes.append("Re-encoding has no stated rate, and takes far longer than cropping.")
+        work.notes.append("Re-encoding is not estimated, and takes far longer than cropping.")
     return work
 
 
@@ -94,7 +94,7 @@ def _training(forecast: Forecast, rates: Rates, detector: str) -> WorkLeft:
         rate, done = rates.rate(run), position.get("step", 0) * recipe.images_per_step
         if done:
             begun += 1
-            rate = Rate(done / position["seconds"], "a begun run's own pace")
+            rate = Rate(done / position["seconds"], "each started run's own speed so far")
         _add(work, run, rate, recipe.epochs * recipe.steps_per_epoch(rows) * recipe.images_per_step - done)
     work.what = f"train {'up to ' * unsure}{todo} of {counted(len(runs), 'run')}" + f", {begun} begun" * bool(
         begun
@@ -109,8 +109,8 @@ def _training(forecast: Forecast, rates: Rates, detector: str) -> WorkLeft:
 def _scoring(forecast: Forecast, rates: Rates, detector: str) -> WorkLeft:
     work, todo, unsure = WorkLeft(), 0, False
     evaluations = [e for e in forecast.evaluations(detector) if not is_score_file(e.run.model)]
-    for wanted in evaluations:
-        training, scoring = forecast.training(wanted.run), forecast.scoring(wanted)
+    for evaluation in evaluations:
+        training, scoring = forecast.training(evaluation.run), forecast.scoring(evaluation)
         if training and training.skip_reason:
             continue
         counts: list[int | None]
@@ -118,22 +118,26 @@ def _scoring(forecast: Forecast, rates: Rates, detector: str) -> WorkLeft:
             counts = [task.rows for task in scoring.tasks.values() if not task.entry.sealed]
         else:
             unsure |= training is None or training.entry.sealed
-            counts = [forecast.rows(s) for s in (wanted.run.val, *(t.sample for t in wanted.tests.values()))]
+            counts = [
+                forecast.rows(s) for s in (evaluation.run.val, *(t.sample for t in evaluation.tests.values()))
+            ]
         todo += bool(counts)
         if None in counts:
             work.untimed = True
         elif counts:
-            _add(work, wanted.run, rates.rate(wanted.run), sum(filter(None, counts)) / SCORING_SPEEDUP)
+            _add(
+                work, evaluation.run, rates.rate(evaluation.run), sum(filter(None, counts)) / SCORING_SPEEDUP
+            )
     work.what = f"score {'up to ' * unsure}{todo} of {counted(len(evaluations), 'run')}"
     if work.seconds:
-        work.notes.append(f"Scoring is taken to be {SCORING_SPEEDUP} times as fast as training.")
+        work.notes.append(f"Scoring is assumed to be {SCORING_SPEEDUP} times as fast as training.")
     return work
 
 
 def _add(work: WorkLeft, run: RunSpec, rate: Rate | None, images: float) -> None:
     if rate:
         work.seconds += images / rate.images_per_second
-        work.notes.append(f"Training is reckoned one run at a time, at {rate.source}.")
+        work.notes.append(f"Training is estimated for one run at a time, at {rate.source}.")
     else:
         work.untimed = True
-        work.notes.append("Box detectors and other networks with no stated rate get a time once one has run.")
+        work.notes.append("Box detectors and other networks of unknown speed get an estimate after one run.")

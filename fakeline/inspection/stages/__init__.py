@@ -1,1 +1,1 @@
-"""What is shown of each stage. Only the module of the stage that is asked for is imported."""
+"""What `inspect` shows of each stage. Only the requested stage's module is imported."""

@@ -1,4 +1,4 @@
-"""The faces that were found, followed and cropped."""
+"""The faces that were detected, tracked and cropped."""
 
 import pandas as pd
 
@@ -53,7 +53,7 @@ def one_video(page: Page, data: DatasetOutputs, video: str, request: Request) ->
 
 
 def show_frames(page: Page, data: DatasetOutputs, stage: str, rows: pd.DataFrame) -> pd.DataFrame:
-    """Of the first of these rows of videos.parquet, if there is one. Returns its faces."""
+    """Show the frames and tracks of the first of these rows of videos.parquet, and return its faces."""
     rows = rows.head(1)
     faces = faces_of(data, stage, rows["id"])
     if rows.empty:

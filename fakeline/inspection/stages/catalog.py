@@ -68,6 +68,6 @@ def one_video(page: Page, data: DatasetOutputs, video: str, request: Request) ->
         "id"
     )
     if len(group):
-        page.heading("Others of its group")
+        page.heading("Other videos in its group")
         page.table(pd.DataFrame({"video": group["id"], "listed as": list(map(describe, group.itertuples()))}))
     return True

@@ -1,4 +1,4 @@
-"""High quality beside low."""
+"""High- and low-quality crops side by side, with their spectra."""
 
 import numpy as np
 import pandas as pd
@@ -31,9 +31,9 @@ def overview(page: Page, data: DatasetOutputs, request: Request) -> None:
     page.table(
         counts.groupby("variant")[["crops", "kept", "lost here", "lost in hq too"]].sum().reset_index()
     )
-    # The rest is as `align` left it.
-    if len(judged := videos[in_hq & videos["variant"].isin(_searched_anew(data))]):
-        found = suspicions(judged, measure_index(data.folder("degrade") / "index.parquet"))
+    # Only variants whose faces were detected again can have other suspects than `align` has.
+    if len(redetected := videos[in_hq & videos["variant"].isin(_redetected_variants(data))]):
+        found = suspicions(redetected, measure_index(data.folder("degrade") / "index.parquet"))
         list_suspects(page, found)
         picture_suspects(page, data, "degrade", found, videos.head(0))
     classes = videos[usable].drop_duplicates("id").groupby("label")
@@ -48,19 +48,19 @@ def one_video(page: Page, data: DatasetOutputs, video: str, request: Request) ->
     )
     videos = data.videos("degrade")
     videos = videos[videos["id"] == video]
-    show_frames(page, data, "degrade", videos[videos["variant"].isin(_searched_anew(data))])
+    show_frames(page, data, "degrade", videos[videos["variant"].isin(_redetected_variants(data))])
     return not videos.empty
 
 
-def _searched_anew(data: DatasetOutputs) -> list[str]:
-    """The variants whose faces are not those of hq."""
+def _redetected_variants(data: DatasetOutputs) -> list[str]:
+    """Return the variants whose faces were detected again, instead of taken from hq."""
     return [
         name for name, variant in data.stored.workspace.settings.variants.items() if variant.kind == "x264"
     ]
 
 
 def _pairs(data: DatasetOutputs, ids: list[str]) -> pd.DataFrame:
-    """The subject in the frames that have it in both qualities. Columns that end in `_hq` are of `align`."""
+    """Pair the subject's low- and high-quality crops by frame. Columns ending in `_hq` are from `align`."""
     low = faces_of(data, "degrade", ids).query("subject")
     high = faces_of(data, "align", ids).query("subject") if data.has("align") else low.head(0)
     return low.merge(high[[*FACE, "shard", "row"]], on=FACE, suffixes=("", "_hq"))

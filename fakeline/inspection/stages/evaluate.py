@@ -1,4 +1,4 @@
-"""The stored scores: how the classes fall, the worst mistakes, and one video's scores."""
+"""The stored scores: their distribution by class, the worst mistakes, and one video's scores."""
 
 from pathlib import Path
 from typing import Any
@@ -56,9 +56,9 @@ def show(page: Page, request: Request) -> None:
         for file in (found if run in detailed else found[:2])
     )
     page.heading("Suspicious scores", 2)
-    doubts = measured[measured["finding"] != ""]
-    page.say(f"{len(doubts):,} of {counted(len(measured), 'set')} of scores on this page.")
-    page.table(interleave(doubts, "run")[["run", "test", "finding"]], most=10)
+    suspicious = measured[measured["finding"] != ""]
+    page.say(f"{len(suspicious):,} of {counted(len(measured), 'set')} of scores on this page.")
+    page.table(interleave(suspicious, "run")[["run", "test", "finding"]], most=10)
     for run in detailed:
         page.heading(f"{PAPERS[runs[run]].title if runs[run] in PAPERS else 'Another detector'}: {run}", 2)
         _plot_scores(page, request, files[run])
@@ -104,7 +104,7 @@ def _files(request: Request, run: str, detector: str) -> list[Path]:
 
 
 def _frames(request: Request, file: Path, columns: list[str]) -> pd.DataFrame:
-    """The subject's scores, as the tables count frames."""
+    """Read the subject's scores, which are the ones that tables count as frames."""
     rows = read_table(file, "scores", list(dict.fromkeys([*columns, "subject", "dataset"])))
     return rows[rows["subject"] & (rows["dataset"] == request.dataset if request.dataset else True)]
 
@@ -170,7 +170,9 @@ def _show_video(page: Page, request: Request, files: dict[str, list[Path]]) -> N
     (run, test), first = next(iter(scored.items()))
     fake = table["score"] > THRESHOLD
     right = fake == bool(first["label"].iloc[0])
-    page.say(f"Judged rightly in {right.sum():,} of {counted(len(table), 'test')}. A score of 1 means fake.")
+    page.say(
+        f"Classified correctly in {right.sum():,} of {counted(len(table), 'test')}. A score of 1 means fake."
+    )
     table["verdict"] = fake.map({False: "real", True: "fake"}) + right.map({True: "", False: " (wrong)"})
     shots = _faces(page, request, spread_rows(first, 9), "frame {row.frame}: {row.score:.2f}")
     page.gallery(run, shots, test)

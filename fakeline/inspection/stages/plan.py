@@ -1,4 +1,4 @@
-"""What the settings ask for."""
+"""The planned datasets, runs, tables and figures."""
 
 import pandas as pd
 
@@ -38,8 +38,10 @@ def show(page: Page, request: Request) -> None:
     layout = stored.plan("report")
     if layout["changed"]:
         page.warn(f"Settings that depart from the profile: {', '.join(layout['changed'])}.")
-    exhibits = layout["tables"] | layout["figures"]
-    page.table(pd.DataFrame({"name": name, "title": each["title"]} for name, each in exhibits.items()))
+    tables_and_figures = layout["tables"] | layout["figures"]
+    page.table(
+        pd.DataFrame({"name": name, "title": each["title"]} for name, each in tables_and_figures.items())
+    )
 
 
 def _dataset(data: DatasetOutputs) -> dict[str, str]:

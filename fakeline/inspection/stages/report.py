@@ -16,7 +16,7 @@ def show(page: Page, request: Request) -> None:
     results = request.stored.home / "results"
     if not (results / "report.html").exists():
         page.warn("The stage report has not finished. `dvc repro` runs it.")
-        page.say("`fakeline inspect evaluate` shows the scores that there are.")
+        page.say("`fakeline inspect evaluate` shows the scores so far.")
         return
     request.stored.mark_if_outdated(page, "report")
     metrics = read_json(results / "metrics.json")

@@ -1,4 +1,4 @@
-"""The rows that were drawn: the balance of each sample, and a video's part in them."""
+"""The rows that were drawn: each sample's class balance, and which samples use a video."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -62,7 +62,7 @@ def one_video(page: Page, data: DatasetOutputs, video: str, request: Request) ->
 def show_draws(
     page: Page, data: DatasetOutputs, video: str, files: Collection[Path]
 ) -> dict[str, pd.DataFrame]:
-    """Returns the video's rows in each sample that has any."""
+    """Show which samples use the video. Returns its rows in each of those."""
     columns = ["variant", "frame", "track", "shard", "row"]
     drawn = {
         file.stem: rows for file in files if len(rows := rows_of_videos(file, "sample", [video], columns))

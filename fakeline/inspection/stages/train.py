@@ -48,11 +48,11 @@ def show(page: Page, request: Request) -> None:
     finished = sum(bool(each.record) for each in progress)
     if finished < len(progress):
         page.warn(f"{finished} of {counted(len(progress), 'run')} finished. `dvc repro` trains the rest.")
-    doubts = [(each.run, doubt) for each in progress if (doubt := _doubt(each))]
-    if finished or doubts:
+    suspicious = [(each.run, finding) for each in progress if (finding := _suspicious_finding(each))]
+    if finished or suspicious:
         page.heading("Suspicious runs", 2)
-        page.say(f"{len(doubts):,} of {counted(len(progress), 'run')}." if doubts else "None.")
-    page.table(pd.DataFrame(doubts, columns=["run", "finding"]), most=10)
+        page.say(f"{len(suspicious):,} of {counted(len(progress), 'run')}." if suspicious else "None.")
+    page.table(pd.DataFrame(suspicious, columns=["run", "finding"]), most=10)
     for detector in dict.fromkeys(runs.values()):
         own = [each for each in progress if each.detector == detector]
         page.heading(PAPERS[detector].title if detector in PAPERS else "Other detectors", 2)
@@ -62,7 +62,7 @@ def show(page: Page, request: Request) -> None:
             _plot(page, begun[:MOST_PLOTTED], len(begun))
 
 
-def _doubt(progress: Progress) -> str:
+def _suspicious_finding(progress: Progress) -> str:
     if progress.state.startswith("not trained"):
         return progress.state
     if not progress.record:
@@ -80,13 +80,13 @@ def _doubt(progress: Progress) -> str:
 
 
 def _locate(page: Page, request: Request, run: str, detector: str) -> tuple[Path | None, str]:
-    """The run's folder, and why it cannot be trained if that is known ahead."""
+    """Return the run's folder, and why it cannot be trained if that is already known."""
     stored, planned = request.stored, request.planned.get(run)
     published = stored.cache / "train" / detector / run
     if not planned or (published.is_dir() and f"train@{detector}" not in stored.outdated):
         stored.mark_if_outdated(page, f"train@{detector}")
         return published, ""
-    # The stage publishes nothing until all its runs end. The store has them as they go.
+    # The stage publishes nothing until all its runs end. Until then, read them from the store.
     for sample in (planned.run.train, planned.run.val):
         for dataset in sample.rules:
             drawn = stored.cache / "resample" / dataset / f"{sample.name}.parquet"
@@ -146,7 +146,7 @@ def _plot(page: Page, runs: list[Progress], total: int) -> None:
 
 
 def _show_use(page: Page, request: Request, runs: list[str]) -> list[str]:
-    """Returns the runs that train or validate on the video."""
+    """Show the runs that train or validate on the video, and return their names."""
     assert request.video
     data, video = request.video
     if not request.planned or not data.has("resample"):

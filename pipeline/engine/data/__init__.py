@@ -1,1 +1,1 @@
-"""From stored rows to augmented batches."""
+"""Loading stored images into batches, and augmenting them."""

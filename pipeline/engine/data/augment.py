@@ -9,19 +9,19 @@ from ..recipe import Recipe
 
 
 def jpeg_qualities(recipe: Recipe, shape: tuple[int, ...], seed: int, epoch: int) -> np.ndarray:
-    """JPEG is the loader's work. This draws a quality for each image of an epoch, 0 for no compression."""
+    """Draw a JPEG quality for each image of an epoch, 0 for no compression. The loader applies them."""
     random = np.random.default_rng([seed, epoch, 1])
     qualities = random.integers(recipe.jpeg_min_quality, recipe.jpeg_max_quality, shape, endpoint=True)
     return qualities * (random.random(shape) < recipe.jpeg_probability)
 
 
 def uniform(images: Tensor, low: float, high: float) -> Tensor:
-    """One draw per image."""
+    """Draw one uniform random number per image."""
     return low + (high - low) * torch.rand(len(images), device=images.device)
 
 
 def flip(images: Tensor, probability: float) -> tuple[Tensor, Tensor]:
-    """The images, and which of them were mirrored."""
+    """Mirror each image with this probability. Returns the images, and which were mirrored."""
     chosen = uniform(images, 0, 1) < probability
     return torch.where(per_image(chosen), images.flip(3), images), chosen
 
@@ -38,7 +38,7 @@ def translate(images: Tensor, share: float) -> Tensor:
 
 
 def distort(images: Tensor, recipe: Recipe) -> Tensor:
-    """All the changes that leave things where they are."""
+    """Apply the recipe's colour, blur, downscale and noise augmentations, which move nothing in the image."""
     if recipe.hue or recipe.saturation or recipe.value:
         turns, saturation, value = (
             uniform(images, -x, x) for x in (recipe.hue, recipe.saturation, recipe.value)

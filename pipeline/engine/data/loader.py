@@ -26,9 +26,9 @@ Batch = tuple[Tensor, list[Future]]
 class Request(NamedTuple):
     """One batch to read."""
 
-    positions: np.ndarray  # of the rows
-    qualities: np.ndarray | None = None  # of JPEG compression, with 0 for none
-    # Changes an image, given its place in the batch.
+    positions: np.ndarray  # row positions in the samples
+    qualities: np.ndarray | None = None  # JPEG quality per image, 0 for no compression
+    # Transforms an image, given its index in the batch.
     edit: Callable[[int, np.ndarray], np.ndarray] | None = None
 
 
@@ -44,7 +44,7 @@ class Loader:
         self.side = min(stored, getattr(network, "input_size", stored))
 
     def batches(self, requests: Iterable[Request]) -> Generator[Tensor, None, None]:
-        """B×S×S×3 uint8 RGB for each request."""
+        """Yield a B×S×S×3 uint8 RGB batch for each request, reading ahead."""
         pool = ThreadPoolExecutor(self.runtime.workers, "loader")
         pending: deque[Batch] = deque()
         try:

@@ -19,9 +19,10 @@ MIN_VISIBLE = 0.1
 def rearrange(
     images: Tensor, boxes: Tensor, classes: Tensor, mosaic: Tensor, recipe: Recipe
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """B×3×S×S images, each with one box (B×4, xyxy in [0, 1]) and class, to images with up to four.
+    """Apply mosaic, scale and shift to B×3×S×S images that have one box (B×4, xyxy in [0, 1]) and class.
 
-    `mosaic` is a bool on the device. Returns images, B×4×4 boxes and B×4 classes, -1 where there is no box.
+    `mosaic` is a bool tensor on the device. Returns the images, B×4×4 boxes and B×4 classes, with the class
+    -1 where there is no box.
     """
     side = images.shape[-1]
     tile = torch.arange(4, device=images.device)

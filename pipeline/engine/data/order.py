@@ -1,4 +1,4 @@
-"""Which rows each step trains on. It follows from the seed and the epoch alone."""
+"""Which rows each step trains on. The order depends only on the seed and the epoch."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from ..recipe import Recipe
 
 
 def epoch_order(labels: np.ndarray, recipe: Recipe, seed: int, epoch: int) -> np.ndarray:
-    """Row positions, steps × images per step. The last step is filled up with rows drawn again."""
+    """Return an epoch's row positions, steps × images per step. Repeated rows fill up the last step."""
     random = np.random.default_rng([seed, epoch])
     count = recipe.steps_per_epoch(len(labels)) * recipe.images_per_step
     pools = (
@@ -17,5 +17,5 @@ def epoch_order(labels: np.ndarray, recipe: Recipe, seed: int, epoch: int) -> np
 
 
 def _draw(pool: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-    """No row comes again before every other has come."""
+    """Draw `count` rows from `pool`, repeating none until all have been drawn."""
     return np.concatenate([random.permutation(pool) for _ in range(0, count, len(pool))])[:count]

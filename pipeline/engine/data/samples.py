@@ -10,7 +10,7 @@ import pandas as pd
 from ...core.errors import InputError
 from ...shards import columns
 
-SCENE_BOX = list(columns.SCENE_BOX)  # pandas takes a tuple for one column's name
+SCENE_BOX = list(columns.SCENE_BOX)  # pandas would read a tuple as one column's name
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Samples:
         return len(self.rows)
 
     def fingerprint(self) -> int:
-        """Of the frames in their order, however they are packed."""
+        """Return a hash of the frames and labels in order. It does not depend on where they are stored."""
         frames = self.rows[["id", "frame", "label"]].reset_index(drop=True)
         return int(pd.util.hash_pandas_object(frames).sum())
 

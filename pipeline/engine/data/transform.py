@@ -34,7 +34,7 @@ class SampleTransform:
 
 
 def landmarks_in_crops(samples: Samples) -> np.ndarray:
-    """N×5×2 float32: each row's landmarks, in the pixels of its crop."""
+    """Return each row's landmarks in the pixels of its crop, as N×5×2 float32."""
     landmarks = np.empty((len(samples), 5, 2), np.float32)
     rows = samples.rows["row"].to_numpy()
     for shard, positions in samples.rows.groupby("shard").indices.items():

@@ -11,7 +11,10 @@ from .specs import SampleSpec
 
 
 def rows_of(cache: Path, sample: SampleSpec) -> pd.DataFrame:
-    """With each row's `dataset`. Its `shard` is relative to the folder of all the datasets' shards."""
+    """Read a sample's rows from all its datasets, adding the column `dataset`.
+
+    The column `shard` becomes relative to cache/shard.
+    """
     files = [cache / "resample" / dataset / f"{sample.name}.parquet" for dataset in sample.rules]
     return _read(*((file, file.stat().st_mtime_ns) for file in files))
 

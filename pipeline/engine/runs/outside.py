@@ -1,4 +1,4 @@
-"""Per-frame scores from outside code, stored as if a run of ours had given them."""
+"""Reading per-frame scores that other code produced, and storing them like a run's scores."""
 
 import math
 from collections.abc import Sequence
@@ -28,12 +28,15 @@ COLUMNS = {
 VIDEO = ["dataset", "variant", "id"]
 
 
-def store_outside_scores(file: Path, wanted: EvaluationSpec, cache: Path, out: Path) -> None:
-    """Each test set keeps our videos and labels, and takes the file's own frames of them."""
-    datasets = {name for test in wanted.tests.values() for name in test.sample.rules}
+def store_outside_scores(file: Path, evaluation: EvaluationSpec, cache: Path, out: Path) -> None:
+    """Write the file's scores for each test set.
+
+    A test set keeps our videos and labels, but uses whichever of their frames the file has scored.
+    """
+    datasets = {name for test in evaluation.tests.values() for name in test.sample.rules}
     listed = [folder.name for folder in sorted(cache.glob("catalog/*/"))]
     given, about = _identify(file, read_scores(file, listed), datasets, cache) if datasets else None, {}
-    for name, test in wanted.tests.items():
+    for name, test in evaluation.tests.items():
         videos = rows_of(cache, test.sample)[[*VIDEO, "group", "label", "method", "split"]].drop_duplicates()
         scores = videos.merge(given, on=VIDEO).assign(track=0, subject=True)
         write_table(out / f"{name}.parquet", "scores", scores)
@@ -42,7 +45,7 @@ def store_outside_scores(file: Path, wanted: EvaluationSpec, cache: Path, out: P
 
 
 def read_scores(file: Path, datasets: Sequence[str] = ()) -> pd.DataFrame:
-    """`datasets` are those that params.yaml lists."""
+    """Read and validate a CSV of scores. `datasets` are the names that params.yaml lists."""
     rows, names = [], {plain(name): name for name in (*BUILT_IN, *datasets)}
     for where, row in read_rows(file, COLUMNS, required=("dataset", "video", "frame", "score")):
         if not (dataset := names.get(plain(row["dataset"]))):
@@ -72,7 +75,7 @@ def _number(text: str) -> float:
 
 
 def _identify(file: Path, scores: pd.DataFrame, datasets: set[str], cache: Path) -> pd.DataFrame:
-    """Give each row the `id` of its video, which the file names by that or by its path."""
+    """Give each row the `id` of its video, which the file may name by id or by path."""
     parts = []
     for dataset in sorted(datasets):
         catalog = read_table(cache / "catalog" / dataset / "videos.parquet", "catalog")
@@ -86,7 +89,7 @@ def _identify(file: Path, scores: pd.DataFrame, datasets: set[str], cache: Path)
                 f"{file}: {dataset} has none of {first_few(unknown)}. Its videos have ids like {example}."
             )
         if unknown:
-            say(f"{file}: passed over, as {dataset} does not have them: {first_few(unknown)}.")
+            say(f"{file}: skipping videos that {dataset} does not have: {first_few(unknown)}.")
         parts.append(rows.assign(id=rows["video"].map(ids).astype("str")).dropna(subset="id"))
     found = pd.concat(parts)[[*VIDEO, "frame", "score"]].drop_duplicates()
     for twice in found[found.duplicated([*VIDEO, "frame"])].itertuples():

@@ -1,4 +1,7 @@
-"""What figures show of a network's inside. Each probe gives named arrays, so the report needs no torch."""
+"""Probes, which compute what figures show of a network: feature maps, Grad-CAM, t-SNE, augmentation.
+
+Each returns named NumPy arrays, so that the report needs no torch.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -24,7 +27,7 @@ from ..training.tasks import Classification
 from ..weights import load_weights
 
 Arrays = dict[str, Any]
-POINTS = 1000  # of a t-SNE, or of each class in it
+POINTS = 1000  # the most in a t-SNE by epoch, and per class in one by method
 
 
 def write_probe(name: str, predictor: Predictor, samples: Samples, trained: Path, path: Path) -> None:
@@ -43,7 +46,10 @@ def feature_maps(predictor: Predictor, samples: Samples, trained: Path) -> Array
 
 
 def grad_cam(predictor: Predictor, samples: Samples, trained: Path) -> Arrays:
-    """Only the class token leaves the last block, so the patches' gradients are taken where they enter it."""
+    """Compute Grad-CAM maps of a ViT for each example's true class.
+
+    Gradients are taken at the last block's input, since only the class token of its output is used.
+    """
     images, shown = _examples(predictor, samples)
     vit: Any = predictor.network.backbone
     with _capture(vit.blocks[-1]) as seen:
@@ -90,7 +96,7 @@ PROBES: dict[str, Callable[[Predictor, Samples, Path], Arrays]] = {
 
 
 def _examples(predictor: Predictor, samples: Samples, sources: int = 1) -> tuple[Tensor, Arrays]:
-    """A real face and a fake of each method: as the network's input, and as arrays to show."""
+    """Pick a real face and a fake of each method. Returns the network's input, and arrays to show."""
     rows = one_of_each(samples.rows, sources)
     loader = Loader(replace(samples, rows=rows), predictor.runtime, predictor.network)
     images = loader.batch(np.arange(len(rows)))
@@ -108,7 +114,7 @@ def _balanced(real: pd.DataFrame, fake: pd.DataFrame, most: int) -> pd.DataFrame
 
 
 def _embed(predictor: Predictor, samples: Samples) -> np.ndarray:
-    """N×3: the t-SNE of what the last layer reads, and the label."""
+    """Return N×3: the t-SNE coordinates of the classifier layer's input, and the label."""
     from sklearn.manifold import TSNE
 
     features = []
@@ -122,7 +128,7 @@ def _embed(predictor: Predictor, samples: Samples) -> np.ndarray:
 
 @contextmanager
 def _capture(module: nn.Module) -> Iterator[list[tuple[Tensor, Tensor]]]:
-    """Collects what goes into the module and what comes out."""
+    """Record the module's input and output on each forward pass."""
     seen: list[tuple[Tensor, Tensor]] = []
     with module.register_forward_hook(lambda _, inputs, output: seen.append((inputs[0], output))):
         yield seen

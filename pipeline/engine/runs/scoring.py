@@ -1,4 +1,4 @@
-"""All that is measured of one trained run: scores, detections, costs and what its figures show."""
+"""Evaluating one trained run: its scores, detections, timings and probes for figures."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ from .specs import PROVENANCE, EvaluationSpec, SampleSpec, TestSpec
 if TYPE_CHECKING:
     from ..inference.predictor import Predictor
 
-STEM = "result"  # of a stored file; the output takes the task's name in its place
+STEM = "result"  # of files in the store; in the stage's output the task's name replaces it
 PLACE = ["shard", "row"]  # where an image is packed, which no result depends on
 
 
@@ -38,8 +38,8 @@ class ScoringJob:
     tasks: dict[str, ScoringTask]
 
     @classmethod
-    def plan(cls, wanted: EvaluationSpec, cache: Path, store: Path, trained: Path) -> Self:
-        run, weights = wanted.run, [file_digest(path) for path in sorted(trained.glob("*.safetensors"))]
+    def plan(cls, evaluation: EvaluationSpec, cache: Path, store: Path, trained: Path) -> Self:
+        run, weights = evaluation.run, [file_digest(path) for path in sorted(trained.glob("*.safetensors"))]
 
         def task(kind: str, sample: SampleSpec, write: Callable[..., None], *details: Any) -> ScoringTask:
             rows = _samples(cache, sample, run.view).rows
@@ -53,16 +53,16 @@ class ScoringJob:
 
         tasks = {
             name: task("predict", test.sample, partial(_score, test), test.degradation, test.code, test.boxes)
-            for name, test in ({"val": TestSpec(sample=run.val)} | wanted.tests).items()
+            for name, test in ({"val": TestSpec(sample=run.val)} | evaluation.tests).items()
         }
-        for name, sample in wanted.probes.items():
+        for name, sample in evaluation.probes.items():
             tasks[name] = task("probes", sample, partial(_probe, name, trained), name)
-        if wanted.timed:
+        if evaluation.timed:
             tasks["cost"] = task("cost", run.val, _time)
         return cls(trained, tasks)
 
     def only(self, timed: bool) -> Self:
-        """The unfinished tasks that time the network, or those that do not."""
+        """Return this job with only its unfinished tasks: the timing task if `timed`, else the others."""
         tasks = {
             n: task for n, task in self.tasks.items() if (n == "cost") == timed and not task.entry.finished()
         }
@@ -70,7 +70,7 @@ class ScoringJob:
 
     @property
     def entry(self) -> StoreEntry:
-        """Stands for all the tasks, which share one loaded network."""
+        """The entry to lock for the whole job, whose tasks share one loaded network."""
         first = next(iter(self.tasks.values())).entry.folder
         return StoreEntry(first.with_name(f"{first.name}-first"))
 
@@ -102,7 +102,7 @@ class ScoringJob:
 
 
 def _samples(cache: Path, sample: SampleSpec, view: str) -> Samples:
-    """A box detector sees a frame whole, and so scores it once however many faces it has."""
+    """Return the images to score. A box detector scores each whole frame once, however many faces it has."""
     samples = images_of(cache, sample, view)
     return replace(samples, rows=samples.rows[samples.rows["subject"]]) if view == SCENE else samples
 

@@ -21,12 +21,12 @@ class PlanModel(BaseModel):
 
 
 class SampleSpec(PlanModel):
-    name: str  # of its file in each dataset's `resample` folder
+    name: str  # the stem of its file in each dataset's `resample` folder
     rules: dict[str, SamplingRule]  # by dataset
 
     @property
     def rule(self) -> SamplingRule:
-        """The first dataset's. Those of a pool differ only in their caps."""
+        """The first dataset's rule. The rules of pooled datasets differ only in their caps."""
         return next(iter(self.rules.values()))
 
 
@@ -48,7 +48,7 @@ class RunSpec(PlanModel):
     own_recipe: bool = False  # the method or `train.METHOD` changes the protocol's recipe
 
     def identity(self) -> dict[str, Any]:
-        """What decides the weights, besides the images. It travels with them."""
+        """Return the settings that, with the images, decide the weights. The weights file records them."""
         return self.model_dump(
             mode="json", exclude={"name", "stage", "protocol", "train", "val", "own_recipe"}
         )
@@ -59,7 +59,7 @@ class TestSpec(PlanModel):
     degradation: tuple[str, float, int] | None = None  # kind, amount and seed, applied as images are read
     code: str = ""  # of the degradation
     boxes: bool = False  # keep the detections too
-    main: bool = False  # it is on the frames that the run's protocol tests on
+    main: bool = False  # it uses the test frames of the run's own protocol
 
 
 class EvaluationSpec(PlanModel):

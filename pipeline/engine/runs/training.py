@@ -1,4 +1,4 @@
-"""A planned run's place in the store, and training it there."""
+"""Finding a planned run's folder in the store, and training it there."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,12 +28,15 @@ class TrainingJob:
     cache: Path
     entry: StoreEntry
     data: dict[str, dict[str, Any]]  # the count and the hash of the rows of train and val
-    lacks: str  # what its data lacks
-    build: Callable[[], Any]  # the untrained network
+    lacks: str  # names a class that its train or val sample lacks, or is ""
+    build: Callable[[], Any]  # builds the untrained network
 
     @classmethod
     def locate(cls, run: RunSpec, cache: Path, store: Path, build: Callable[[], Any]) -> Self:
-        """The key hashes pixels and targets, so that cropping anew to the same ones costs no run."""
+        """Find the run's entry in the store.
+
+        The key hashes pixels and targets, so cropping again to the same ones does not cause retraining.
+        """
         seen = [CHECKSUMS[run.view], "label", *(SCENE_BOX if run.view == SCENE else ())]
         splits = {"train": rows_of(cache, run.train), "val": rows_of(cache, run.val)}
         data = {split: {"rows": len(rows), "hash": rows_digest(rows[seen])} for split, rows in splits.items()}
@@ -46,11 +49,11 @@ class TrainingJob:
 
     @property
     def skip_reason(self) -> str:
-        """Why it cannot be trained, or nothing."""
+        """Why it cannot be trained, or "" if it can."""
         return "its loss diverged" if (self.entry.folder / DIVERGED).exists() else self.lacks
 
     def do(self, hardware: Hardware) -> None:
-        """A run that diverges is remembered as such, and stops no other."""
+        """Train the run, unless it is finished. Divergence is recorded, and does not stop other runs."""
         if self.entry.sealed or self.skip_reason:
             return
         try:
@@ -69,9 +72,8 @@ class TrainingJob:
         about = run.identity() | {"name": run.name, "key": self.entry.folder.name, "crops": crops}
         training, val = (images_of(self.cache, sample, run.view) for sample in (run.train, run.val))
         train(
-            partial(
-                call_and_check_code, self.build
-            ),  # by then all that trains is loaded, and nothing is stored
+            # Check the code at build time, when all of it is loaded and nothing is stored yet.
+            partial(call_and_check_code, self.build),
             run.recipe,
             training,
             val,
