@@ -34,8 +34,9 @@ test-full: lint
 keys: install
 	$(BIN)/python -m tests.golden.refresh
 
+# These settings of glibc keep freed memory, which saves mapping each large feature map anew.
 learning: install
-	$(BIN)/pytest -m learning --capture no $(ARGS)
+	MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=1073741824 MALLOC_TOP_PAD_=67108864 $(BIN)/pytest -m learning --capture no $(ARGS)
 
 stress: install
 	$(BIN)/pytest -m stress --capture no

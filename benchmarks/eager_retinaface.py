@@ -39,7 +39,7 @@ class Eager(Graph):
 
 
 def load(weights: Path | None) -> RetinaFace:
-    state = read_state_dict((weights or download("retinaface")).read_bytes())
+    state: dict[str, Any] = read_state_dict((weights or download("retinaface")).read_bytes())
     graph: Any = Eager({name.removeprefix("module."): tensor for name, tensor in state.items()})
 
     @torch.inference_mode()

@@ -20,7 +20,6 @@ from fakeline import models
 from fakeline.pipeline.core.files import read_json
 from fakeline.pipeline.engine.data.samples import SCENE_BOX, Samples
 from fakeline.pipeline.engine.devices.hardware import Hardware
-from fakeline.pipeline.engine.devices.memory import keep_freed_memory
 from fakeline.pipeline.engine.inference.predictor import score_frames
 from fakeline.pipeline.engine.training.trainer import train
 from fakeline.pipeline.engine.weights import load_weights
@@ -78,7 +77,6 @@ def run_trial(name, shards, rows, folder):
     """The test rows, with the scores of the weights that validation chose."""
     trial = TRIALS[name]
     torch.set_num_threads(1)
-    keep_freed_memory()
     if name.startswith("random"):
         videos = rows["id"].unique()
         labels = pd.Series(np.random.default_rng(0).integers(2, size=len(videos)), videos)

@@ -13,7 +13,7 @@ from fakeline.pipeline.engine.data.samples import SCENE_BOX
 from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.inference.predictor import Predictor, score_frames
-from fakeline.pipeline.engine.inference.threaded import FEW_VALUES
+from fakeline.pipeline.engine.inference.onednn import FEW_FOR_LINEAR
 from tests.engine.support import CPU, Cramped, Tiny, crops, detect_boxes, floats_of, scenes
 
 
@@ -138,7 +138,7 @@ class Tokens(nn.Module):
 @pytest.mark.parametrize("bias", [True, False])
 def test_linear_layers_give_the_same_scores_for_many_tokens_and_for_few(tmp_path, bias):
     network, samples = Tokens(bias), crops(tmp_path, 5, side=224)
-    assert floats_of(samples)[0].numel() > FEW_VALUES
+    assert floats_of(samples)[0].numel() > FEW_FOR_LINEAR
     with torch.no_grad():
         expected = network(floats_of(samples)).sigmoid().numpy()
     assert score_frames(network, samples, CPU) == pytest.approx(expected, abs=1e-6)

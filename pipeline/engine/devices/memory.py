@@ -1,20 +1,18 @@
-"""Finding the largest batch that fits, and reusing its memory."""
+"""Finding the largest batch that fits, and copying a network at no cost in memory."""
 
-import ctypes
 import gc
-import platform
 import re
 from collections.abc import Callable
+from copy import deepcopy
 from typing import TypeVar
 
 import torch
+from torch import nn
 
 from ...core.console import say
 from ...core.errors import InputError
 
 T = TypeVar("T")
-# For glibc's `mallopt`: its M_TRIM_THRESHOLD and M_TOP_PAD in bytes, and M_MMAP_MAX.
-RETENTION = {-1: 2**30, -2: 2**26, -4: 0}
 # Only torch's own CUDA allocator has an error class for this. The libraries allocate for themselves.
 OUT_OF_MEMORY = re.compile(
     "out of memory|can't allocate memory|ALLOC(ATION)?_FAILED|CUBLAS_STATUS_NOT_INITIALIZED"
@@ -23,11 +21,9 @@ OUT_OF_MEMORY = re.compile(
 )
 
 
-def keep_freed_memory() -> None:
-    """By default each large feature map goes back to the kernel, and the next is mapped page by page."""
-    if platform.libc_ver()[0] == "glibc":
-        for option, size in RETENTION.items():
-            ctypes.CDLL(None).mallopt(option, size)
+def copy_sharing_weights(network: nn.Module) -> nn.Module:
+    """Copy the network's modules, but not their tensors."""
+    return deepcopy(network, {id(tensor): tensor for tensor in (*network.parameters(), *network.buffers())})
 
 
 def halve_until_it_fits(attempt: Callable[[int], T], size: int) -> T:
