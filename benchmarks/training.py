@@ -5,13 +5,18 @@ The images are drawn and the weights start random. It exits with 1 if a check fa
 """
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from functools import partial
+from itertools import batched
 from multiprocessing import TimeoutError, current_process, get_context
+from multiprocessing.pool import AsyncResult
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic
+from traceback import print_exception
 
 import torch
 from joblib import cpu_count
@@ -36,7 +41,7 @@ MINUTES = 9
 CLOSING_SECONDS = 15  # of them, for starting and for ending the processes
 WARM_UP_BYTES = 19e9  # of a card, for one detector's step in half precision
 SAFEGUARDS = "safeguards"
-PARTS = (SAFEGUARDS, *TRAINING_TARGETS)
+PARTS = (*TRAINING_TARGETS, SAFEGUARDS)
 
 
 def measure(parts: Sequence[str], hardware: Hardware, minutes: float = MINUTES) -> Iterator[Row]:
@@ -51,24 +56,36 @@ def measure(parts: Sequence[str], hardware: Hardware, minutes: float = MINUTES) 
         note = "**the GPU's targets are not measured**: there is no CUDA device"
         yield Row("Miniatures, synthetic images", f"torch {torch.__version__}", note=note)
 
-    def outcomes(work: Callable[..., list[Row]], names: Sequence[str], processes: int) -> Iterator[Row]:
-        with get_context("spawn").Pool(processes, _allow_children, maxtasksperchild=1) as pool:
-            for name, result in [(name, pool.apply_async(work, (name, hardware, full))) for name in names]:
-                try:
-                    yield from result.get(max(deadline - monotonic(), 0))
-                except TimeoutError:
-                    again = "Compiled kernels are kept, so a second run gets further"
-                    yield Row(name, f"not done in {minutes:g} minutes", note=f"{FAILED}. {again}")
-                except Exception as error:
-                    yield Row(name, type(error).__name__, note=f"{FAILED}: {first_line(error)}")
+    def outcome(name: str, result: AsyncResult) -> list[Row]:
+        try:
+            return result.get(max(deadline - monotonic(), 0))
+        except TimeoutError:
+            again = "Compiled kernels are kept, so a second run gets further"
+            return [Row(name, f"not done in {minutes:g} minutes", note=f"{FAILED}. {again}")]
+        except Exception as error:
+            print_exception(error)
+            return [Row(name, type(error).__name__, note=f"{FAILED}: {first_line(error)}")]
 
-    detectors = [name for name in parts if name != SAFEGUARDS]
-    together = min(
-        len(detectors), cpu_count(), int(gpus[0].memory // WARM_UP_BYTES) if full else len(detectors)
-    )
-    if hardware.tune and together > 1:  # compiling is most of the time, and is work for the CPU
-        yield from outcomes(_fill_compile_cache, detectors, together)
-    yield from outcomes(_measure_part, parts, 1)
+    # Warming up is most of the time, and is work for the CPU. So it is done side by side, and timing in turn.
+    fitting = int(gpus[0].memory // WARM_UP_BYTES) if full else len(parts)
+    together = max(min(cpu_count(), fitting), 1) if hardware.tune else 1
+    for group in batched(sorted(parts, key=PARTS.index), together):
+        with ExitStack() as stack:
+            pools = {
+                name: stack.enter_context(get_context("spawn").Pool(1, _allow_children)) for name in group
+            }
+            warming = {
+                name: pools[name].apply_async(_warm_up, (name, hardware, full))
+                for name in group
+                if hardware.tune and name != SAFEGUARDS
+            }
+            warmed = {name: outcome(name, result) for name, result in warming.items()}
+            for name, pool in pools.items():
+                yield from warmed.get(name, [])
+                yield from outcome(name, pool.apply_async(_measure_part, (name, hardware, full)))
+                pool.close()
+                if monotonic() < deadline:
+                    pool.join()  # for its share of the card
 
 
 def _allow_children() -> None:
@@ -82,15 +99,20 @@ def _builder(name: str, full: bool) -> Callable[..., nn.Module]:
     return partial(models.create, name, **{} if full else models.miniature(name))
 
 
-def _fill_compile_cache(name: str, hardware: Hardware, full: bool) -> list[Row]:
-    runtime = Runtime(hardware.model_copy(update={"cuda_graphs": False}), 0)
+def _warm_up(name: str, hardware: Hardware, full: bool) -> list[Row]:
+    """The process keeps the compiled blocks and cuDNN's findings, for any network of the same shapes."""
+    runtime, build = Runtime(hardware.model_copy(update={"cuda_graphs": False}), 0), _builder(name, full)
     with TemporaryDirectory() as folder, runtime.active():
-        torch.backends.cudnn.benchmark = False  # its findings would end with this process
-        learner = Learner(_builder(name, full)(), timed_recipe(name, full), runtime)
-        samples = draw_samples(Path(folder), models.view(name), 8)
+        samples, start = draw_samples(Path(folder), models.view(name), 8), monotonic()
+        learner = Learner(build(), timed_recipe(name, full), runtime)
         tune(learner, *first_batch(learner, samples))
-        Predictor(_builder(name, full)(), runtime).logits(samples)
-    return []
+        tuned = monotonic()
+        Predictor(build(), runtime).logits(samples)
+    seconds = f"{tuned - start:.0f} s for training, {monotonic() - tuned:.0f} s for scoring"
+    del learner
+    gc.collect()
+    torch.cuda.empty_cache()
+    return [Row(f"Tuning {name}", seconds)]
 
 
 def _measure_part(part: str, hardware: Hardware, full: bool) -> list[Row]:

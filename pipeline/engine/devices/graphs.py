@@ -47,6 +47,7 @@ def capture(function: Function, examples: Sequence[Tensor], runtime: Runtime) ->
     """This calls `function` on the examples, so the caller undoes its effects."""
     inputs = [example.to(runtime.device, copy=True) for example in examples]
     gc.collect()  # an earlier run's graph holds memory, and must not be destroyed during a capture
+    torch.cuda.empty_cache()  # another stream cannot reuse it, so the step would take twice its memory
     stream = torch.cuda.Stream()
     stream.wait_stream(torch.cuda.current_stream())
     try:
