@@ -5,8 +5,16 @@ import shutil
 
 import pytest
 
+from fakeline.pipeline.plan.params import load_settings
 from tests.e2e.blocks import PAGES, blocks_of
 from tests.support import CHECKOUT
+
+
+def assert_leads_somewhere(file, anchor):
+    assert file.exists(), file
+    if anchor:
+        titles = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+        assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], file
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -17,13 +25,33 @@ def test_marks_and_links_lead_somewhere(page):
             assert (CHECKOUT / block.mark.removeprefix("run by ")).is_file()
         elif block.mark:
             assert block.mark.startswith("not run: needs ")
-    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / file if file else page
-        assert target.exists(), file
-        titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if heading else []
-        assert not heading or heading in [
-            re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles
-        ]
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        assert_leads_somewhere(page.parent / file if file else page, anchor)
+
+
+def test_the_pages_that_the_source_names_exist():
+    folders = ("fakeline", "stages", "pipeline", "models", "benchmarks")
+    files = [file for folder in folders for file in (CHECKOUT / folder).rglob("*.py")]
+    text = "\n".join(file.read_text() for file in (*files, CHECKOUT / "params.yaml", CHECKOUT / "dvc.yaml"))
+    named = set(re.findall(r"\b(docs/[\w/-]+\.md)#?([\w-]*)", text))
+    assert named
+    for file, anchor in named:
+        assert_leads_somewhere(CHECKOUT / file, anchor)
+
+
+def test_the_source_files_that_the_pages_name_exist():
+    pattern = r"`((?:fakeline|stages|pipeline|models|tests|benchmarks)/[\w./]*)`"
+    named = {path for page in PAGES for path in re.findall(pattern, page.read_text())}
+    assert named
+    assert [path for path in sorted(named) if not (CHECKOUT / path).exists()] == []
+
+
+def test_the_examples_of_settings_are_valid(tmp_path):
+    examples = [block.text for page in PAGES for block in blocks_of(page) if block.language == "yaml"]
+    assert examples
+    for example in examples:
+        (tmp_path / "params.yaml").write_text(example)
+        load_settings(tmp_path / "params.yaml")
 
 
 @pytest.mark.slow
