@@ -5,13 +5,14 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import crops, inspect, predict, storage, upkeep, workspace
+from . import crops, inspect, predict, storage, upgrade, upkeep, workspace
 
 # Help is plain text, which needs none of rich's slow imports.
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.command()(workspace.init)
+app.command()(upgrade.upgrade)
 app.command()(upkeep.doctor)
 app.command()(upkeep.status)
 app.command()(upkeep.tables)
