@@ -46,7 +46,8 @@ def load_plugin(name: str, kind: type[Declaration], *other_kinds: type) -> Decla
 
 
 def _plugin_paths(workspace: Path | None) -> dict[str, Path]:
-    found = [*workspace.glob(f"{FOLDER}/[!_.]*.py"), *workspace.glob(f"{FOLDER}/*/")] if workspace else []
+    patterns = (f"{FOLDER}/[!_.]*.py", f"{FOLDER}/[!_.]*/")
+    found = [path for pattern in patterns for path in workspace.glob(pattern)] if workspace else []
     return {path.stem.lower(): path for path in found if path.is_file() or (path / "__init__.py").is_file()}
 
 
