@@ -14,7 +14,7 @@ from pathlib import Path
 
 from fakeline import __version__
 from fakeline.pipeline.core.errors import InputError
-from fakeline.pipeline.core.files import atomic, read_json, write_json
+from fakeline.pipeline.core.files import atomic, read_json, sweep, write_json
 from fakeline.pipeline.core.home import has_own_code
 from fakeline.pipeline.core.notes import first_few
 from fakeline.pipeline.core.plugins import FOLDER
@@ -117,8 +117,8 @@ def _refuse_to_overwrite(home: Path, files: dict[str, bytes | Path]) -> None:
             in_the_way += [other] if other.exists() else []
         for obstacle in in_the_way:
             raise InputError(
-                f"{obstacle.relative_to(home)} is in the way of the upgrade's {name}, so nothing was changed. "
-                "Move it elsewhere first."
+                f"{obstacle.relative_to(home)} is in the way of the upgrade's {name}, "
+                "so nothing was changed. Move it elsewhere first."
             )
 
 
@@ -136,6 +136,7 @@ def _link_target(link: Path) -> Path:
 
 
 def _write(path: Path, content: bytes | Path) -> None:
+    sweep(path.parent)
     with atomic(path) as temporary:
         if isinstance(content, bytes):
             temporary.write_bytes(content)
@@ -146,7 +147,7 @@ def _write(path: Path, content: bytes | Path) -> None:
 
 
 def _report(journal: Journal, remaining: list[str]) -> Iterator[str]:
-    yield f"This workspace now runs the installed Fakeline {__version__}. The store and your settings are kept."
+    yield f"This workspace now runs Fakeline {__version__}. The store and your settings are kept."
     settings = [name for name in journal.written if name != PATCH and not name.startswith(f"{FOLDER}/")]
     yield f"Updated {', '.join(sorted(settings))}."
     yield f"Deleted the files of {', '.join(f'{name}/' for name in FOLDERS)} that git holds."

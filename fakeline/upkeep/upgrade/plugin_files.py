@@ -27,7 +27,7 @@ class PluginFiles(NamedTuple):
 
 
 def plugin_files(home: Path, additions: list[Addition], released: Collection[str]) -> PluginFiles:
-    """An addition's module becomes its plug-in. If it cannot, it becomes a helper that the plug-in imports."""
+    """An addition's module becomes its plug-in. If it cannot, the plug-in imports it as a helper."""
     units = [_own_unit(home, addition.module, released) for addition in additions]
     name_count, unit_count = Counter(addition.name.lower() for addition in additions), Counter(units)
     moves = {
@@ -133,8 +133,8 @@ def _undrawn_splits(source: bytes, path: str) -> list[Edit]:
 def _declared(source: bytes, path: str, addition: Addition, moves: dict[str, str]) -> bytes:
     """Append the addition's declaration to a plug-in's source."""
     module = renamed(addition.module, moves) or library_name(addition.module)
-    imports = [] if re.search(rb"^import fakeline$", source, re.MULTILINE) else ["import fakeline"]
-    source = _with_imports(source, path, imports)
+    if not re.search(rb"^import fakeline$", source, re.MULTILINE):
+        source = _importing_fakeline(source, path)
     lines, prefix = [], ""
     if module != module_of(path):
         prefix = f"{module.rpartition('.')[2]}."
@@ -144,8 +144,8 @@ def _declared(source: bytes, path: str, addition: Addition, moves: dict[str, str
     return source.rstrip() + gap + "\n".join(lines).encode() + b"\n"
 
 
-def _with_imports(source: bytes, path: str, imports: list[str]) -> bytes:
-    """Add lines after the docstring and the imports that open a file."""
+def _importing_fakeline(source: bytes, path: str) -> bytes:
+    """Add the import after the docstring and the imports that open a file."""
     lines, last = source.splitlines(keepends=True), 0
     for node in parse(source, path).body:
         if not isinstance(node, ast.Import | ast.ImportFrom) and not (
@@ -154,5 +154,4 @@ def _with_imports(source: bytes, path: str, imports: list[str]) -> bytes:
             break
         last = node.end_lineno or last
     head = b"".join(lines[:last])
-    added = "".join(f"{line}\n" for line in imports).encode()
-    return (head.rstrip() + b"\n\n" if head and added else head) + added + b"".join(lines[last:])
+    return (head and head.rstrip() + b"\n\n") + b"import fakeline\n" + b"".join(lines[last:])
