@@ -60,9 +60,10 @@ def applied(diff, text):
     first, *added = diff.splitlines()
     lines = []
     for line in text.splitlines():
-        found = line.strip() == first[1:].strip()
+        found = line.partition("#")[0].strip() == first[1:].strip()
         lines += [] if found and first.startswith("-") else [line]
-        lines += [line.removesuffix(line.lstrip()) + new[1:] for new in added if found]
+        indent, comment = line.removesuffix(line.lstrip()), "".join(line.partition("  #")[1:])
+        lines += [indent + new[1:] + comment * first.startswith("-") for new in added if found]
     assert lines != text.splitlines(), diff
     return "\n".join(lines) + "\n"
 

@@ -185,7 +185,7 @@ def _report(journal: Journal, remaining: list[str]) -> Iterator[str]:
     yield f"  git add --update && git add {shlex.join([FOLDER, *[PATCH] * bool(journal.patched)])}"
     yield "  fakeline status    # lists the work that will be redone"
     yield "  dvc repro"
-    yield f'  git commit --all --message "Upgrade to Fakeline {__version__}"'
+    yield f'  git add dvc.lock results && git commit --all --message "Upgrade to Fakeline {__version__}"'
 
 
 def _problems(journal: Journal) -> Iterator[str]:

@@ -79,8 +79,8 @@ def delete_committed(home: Path, spared: list[str]) -> list[str]:
     for name in [*files_in(home, *FOLDERS), *version]:
         if name in committed and name not in spared and content_of(home / name) == committed[name]:
             (home / name).unlink()
-    for folder in FOLDERS:
-        for parent, _, names in (home / folder).walk(top_down=False):
+    for folder in (home / name for name in FOLDERS if not (home / name).is_symlink()):
+        for parent, _, names in folder.walk(top_down=False):
             for name in names:
                 if parent.name == BYTECODE and name.endswith(".pyc"):
                     (parent / name).unlink()
