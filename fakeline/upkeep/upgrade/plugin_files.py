@@ -153,5 +153,6 @@ def _importing_fakeline(source: bytes, path: str) -> bytes:
         ):
             break
         last = node.end_lineno or last
-    head = b"".join(lines[:last])
-    return (head and head.rstrip() + b"\n\n") + b"import fakeline\n" + b"".join(lines[last:])
+    head, rest = b"".join(lines[:last]), b"".join(lines[last:])
+    gap = b"\n" if rest[:1].strip() else b""
+    return (head and head.rstrip() + b"\n\n") + b"import fakeline\n" + gap + rest
