@@ -1,13 +1,12 @@
 import signal
-import sys
 
 import pytest
 from filelock import FileLock
 from hypothesis import settings
 
 from fakeline.pipeline.faces.choice import DetectorChoice
-from fakeline.template import write_workspace
 from tests.e2e.workspace import Workspace
+from tests.plugins import inside, with_plugins
 from tests.support import SHARED
 
 # A shell starts background jobs with Ctrl-C ignored, which the processes that we interrupt would inherit.
@@ -48,11 +47,7 @@ def finished_demo(shared_folder):
 
 
 @pytest.fixture
-def plugins(tmp_path, monkeypatch):
+def plugins(tmp_path):
     """The empty plugins/ of a workspace that is the current folder."""
-    write_workspace(tmp_path)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [*sys.path])
-    yield tmp_path / "plugins"
-    for name in [name for name in sys.modules if name.partition(".")[0] == "plugins"]:
-        del sys.modules[name]
+    with inside(with_plugins(tmp_path)):
+        yield tmp_path / "plugins"

@@ -98,9 +98,7 @@ def _outputs(home: Path, record: DvcLock, whole: set[Inode], repair: bool) -> It
                 yield f"{path} is missing."
             advance(1)
     # DVC's cache may link to damaged work. It would restore that over rebuilt work with the same hash.
-    aside = {
-        inode(file.stat()) for folder in set_aside(home / "cache" / "store") for file in folder.iterdir()
-    }
+    aside = {inode(file.stat()) for folder in set_aside(store_of(home)) for file in folder.iterdir()}
     for md5, cached in record.cached_files().items() if aside - hashes.keys() else ():
         if inode(cached.stat()) in aside - hashes.keys() and is_damaged(cached, md5):
             yield f"DVC's copy of an earlier output is damaged: {cached}."

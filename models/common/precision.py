@@ -26,3 +26,12 @@ class Float32Conv2d(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:
         with without_autocast(input):
             return super().forward(input.float())
+
+
+def keep_logits_in_float32(network: nn.Module) -> None:
+    """Replace each linear layer with one or two outputs by a `Float32Linear` with the same weights."""
+    for name, layer in list(network.named_modules(remove_duplicate=False)):
+        if name and type(layer) is nn.Linear and layer.out_features <= 2:
+            exact = Float32Linear(layer.in_features, layer.out_features, device="meta")
+            exact.weight, exact.bias = layer.weight, layer.bias
+            network.set_submodule(name, exact)

@@ -76,11 +76,14 @@ def _execute(name: str, workspace: Path, entry: str) -> None:
     try:
         import_module(name)
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if Path(frame.filename).is_relative_to(workspace / FOLDER)]
-        place = f"{Path(own[-1].filename).relative_to(workspace)}, line {own[-1].lineno}" if own else entry
+        places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+        message = first_line(error)
+        if isinstance(error, SyntaxError):  # its file never ran, and so is not in the traceback
+            places, message = [*places, (str(error.filename), error.lineno)], error.msg
+        own = [(Path(file), line) for file, line in places if Path(file).is_relative_to(workspace / FOLDER)]
+        place = f"{own[-1][0].relative_to(workspace)}, line {own[-1][1]}" if own else entry
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        raise InputError(f"{place}: {kind}{first_line(error)}") from error
+        raise InputError(f"{place}: {kind}{message}") from error
     finally:
         sys.dont_write_bytecode = before
 
@@ -88,22 +91,14 @@ def _execute(name: str, workspace: Path, entry: str) -> None:
 def _unused_hooks(module: ModuleType, file: Path) -> str:
     """Describe a definition that is named like a hook but never used. Returns "" if there is none."""
     tree = ast.parse(file.read_bytes())
-    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute)]
-    loads = [node for node in names if isinstance(node.ctx, ast.Load)]
-    used = {node.id if isinstance(node, ast.Name) else node.attr for node in loads}
-    defined = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
-    # A network's `loss` is checked when it is built, since a box detector must have one.
-    members = (member for node in tree.body if isinstance(node, ast.ClassDef) for member in node.body)
-    defined += [
-        member.name for member in members if isinstance(member, ast.FunctionDef) and member.name != "loss"
-    ]
-    defined += [
-        target.id
-        for node in tree.body
-        if isinstance(node, ast.Assign)
-        for target in node.targets
-        if isinstance(target, ast.Name)
-    ]
+    defined, used = [], set()
+    for statement in tree.body:
+        own = _defined_names(statement)
+        defined += own
+        nodes = [node for node in ast.walk(statement) if isinstance(getattr(node, "ctx", None), ast.Load)]
+        used |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        # A local variable may have the name of its own function, as `loss` often does.
+        used |= {node.id for node in nodes if isinstance(node, ast.Name)}.difference(own)
     for variable, declaration in vars(module).items():
         if variable == type(declaration).__name__.upper() and hasattr(declaration, "__dataclass_fields__"):
             hooks = {field.name for field in fields(declaration)}
@@ -114,3 +109,14 @@ def _unused_hooks(module: ModuleType, file: Path) -> str:
                         f"Give it to {variable} as `{name.lower()}={name}`, or remove it."
                     )
     return ""
+
+
+def _defined_names(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.FunctionDef(name=name) | ast.AnnAssign(target=ast.Name(id=name)):
+            return [name]
+        case ast.Assign(targets=targets):
+            return [target.id for target in targets if isinstance(target, ast.Name)]
+        case ast.ClassDef(body=body):  # a network's `loss` is checked when it is built
+            return [each.name for each in body if isinstance(each, ast.FunctionDef) and each.name != "loss"]
+    return []

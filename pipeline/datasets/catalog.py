@@ -44,7 +44,6 @@ def build_catalog(
     if listing is None:
         check_root(name, root)
         listing = find_dataset(name).read(root, store)
-    _check_listing(name, listing)
     misnamed = {video.path for video in listing.videos if not _is_text(video.path + video.member)}
     notes = listing.notes + listed("Left out until renamed, since the name is not UTF-8", misnamed)
     records = [video for video in listing.videos if video.path not in misnamed]
@@ -88,12 +87,14 @@ def draw_splits(
     return fill_splits(videos, [videos["group"].str.casefold(), *ties, blocks], shares, seed), list(shares)
 
 
-def _check_listing(name: str, listing: Listing) -> None:
+def check_listing(name: str, listing: Listing) -> None:
     """Validate what `read` returned, since a plug-in's mistake could mislabel or lose videos."""
     if not isinstance(listing, Listing):
         raise InputError(
             f"datasets.{name}: `read` must return Listing(videos), not {type(listing).__name__}."
         )
+    if not isinstance(listing.videos, list) or not all(isinstance(video, Video) for video in listing.videos):
+        raise InputError(f"datasets.{name}: `read` must give Listing a list of Video.")
     seen = set()
     for video in listing.videos:
         if not all(isinstance(text, str) and text for text in (video.id, video.path, video.group)):

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.notes import first_few, suggest
-from .catalog import Catalog, build_catalog
+from .catalog import Catalog, build_catalog, check_listing
 from .dataset import Dataset, Listing
 from .layout import base_folder
 from .registry import check_root, describe_root, find_dataset, is_layout, recognised_layouts
@@ -105,7 +105,9 @@ class DatasetSource:
             raise
 
     def listing(self) -> Listing:
-        return self.dataset.read(self.root, self.store, **self.options)
+        listing = self.dataset.read(self.root, self.store, **self.options)
+        check_listing(self.name, listing)
+        return listing
 
     def catalog(self, listing: Listing | None = None) -> Catalog:
         """Build the catalog. Raises InputError if videos that were there before are gone."""

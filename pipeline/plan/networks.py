@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,11 @@ from ..core.memo import Memo
 from ..core.plugins import plugin_entry
 from ..datasets.hashing import hash_files
 from ..datasets.walk import find_files
-from ..engine.methods import code_entry, create_network, find_method
+from ..engine.methods import check_logits, code_entry, create_network, find_method
 from ..engine.runs.specs import RunSpec, is_score_file
 from ..protocols.papers import BOX_DETECTORS, EXTRA, PAPERS
 from ..protocols.profiles import PROFILES
+from ..shards.columns import SCENE
 from ..store.steps import network_keys, step_key
 from .workspace import Workspace
 
@@ -50,7 +52,7 @@ class Networks:
         return self.workspace.path(written) if isinstance(written, str) else bool(written)
 
     def builder(self, run: RunSpec) -> Callable[[], Any]:
-        """Return a picklable function that builds the run's untrained network, with any pretrained weights."""
+        """Return a picklable function that builds the run's network, with any pretrained weights."""
         folder = self.pretrained(run.model) if isinstance(run.pretrained, str) else None
         return partial(_build, run, folder, self.workspace.store)
 
@@ -73,30 +75,32 @@ class Networks:
         That takes seconds, so the networks that have passed are remembered.
         """
         settings, passed = self.workspace.settings, Memo(self.workspace.store / "networks.jsonl")
-        named = [
-            *PAPERS,
-            *settings.baselines,
-            *(name for name in settings.compare if not is_score_file(name)),
-        ]
-        networks = [
-            (model, self.options(model)) for model in dict.fromkeys(named) if not self._is_tested(model)
-        ]
-        networks += [(run.model, run.options) for run in runs if run.code and self._is_new(run)]
-        for model, options in networks:
-            if (key := digest(model, options, self.code(model))) not in passed:
-                try:
-                    create_network(model, **options)
-                except (ValueError, TypeError) as error:
-                    where = section_of(model) if self.changes(model) else "compare"
-                    place = "" if self.changes(model) else plugin_entry(model)
-                    raise InputError(f"{place or f'params.yaml, under {where}'}: {error}") from None
+        named = dict.fromkeys([*PAPERS, *settings.baselines, *filterfalse(is_score_file, settings.compare)])
+        networks = [(model, self.options(model), "") for model in named if not self._is_tested(model)]
+        networks += [(run.model, run.options, run.view) for run in runs if run.code and self._is_new(run)]
+        for model, options, view in networks:
+            crops = view if plugin_entry(model) and view != SCENE else ""  # to try a user's classifier on
+            if (key := digest(model, options, self.code(model), crops)) not in passed:
+                self._try_building(model, options, crops)
                 passed[key] = True
 
+    def _try_building(self, model: str, options: dict[str, Any], crops: str) -> None:
+        try:
+            network = create_network(model, **options)
+            if crops:
+                check_logits(network, crops)
+        except (ValueError, TypeError) as error:
+            if self.changes(model):
+                raise InputError(f"params.yaml, under {section_of(model)}: {error}") from None
+            raise InputError(f"{plugin_entry(model) or 'params.yaml, under compare'}: {error}") from None
+
     def _is_new(self, run: RunSpec) -> bool:
-        """Whether it is not in a paper's tables, or a row gives it options that those do not vary."""
+        """Return whether the run's network is a plug-in, or differs from those in the papers' tables."""
         usual = self.options(run.model) | switches(run.model)
         changed = {key for key, value in run.options.items() if usual.get(key) != value}
-        return run.stage == EXTRA or not changed <= switches(run.model).keys()
+        return (
+            run.stage == EXTRA or bool(plugin_entry(run.model)) or not changed <= switches(run.model).keys()
+        )
 
     def _is_tested(self, model: str) -> bool:
         """Return whether this is a paper's own detector, changed only in options that its tables vary."""

@@ -132,7 +132,7 @@ class TablePlanner:
         return repeats
 
     def _add_headline(self, spec: CellSpec) -> None:
-        """Add the protocol's run with params.yaml's options, always trained and tested on its own datasets."""
+        """Add the protocol's run with params.yaml's options, and its test on the data it trains on."""
         if spec["protocol"] not in self.headline:
             variant, method = spec.get("train_variant", "hq"), spec.get("train_method", "")
             trained = CellSpec(protocol=spec["protocol"], train_variant=variant, train_method=method)

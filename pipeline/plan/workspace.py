@@ -122,7 +122,7 @@ class Workspace:
         return DetectorChoice(name, file, self.settings.hardware.device, known.get(faces.weights, ""))
 
     def faults(self, work: str) -> str:
-        """Return a token that changes whenever a stage leaves files to retry, so that DVC reruns the stage."""
+        """Return a token that changes whenever a stage leaves files to retry, so that DVC reruns it."""
         token = self.store / "retry" / work
         return token.read_text() if token.exists() else ""
 

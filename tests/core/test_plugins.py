@@ -119,7 +119,7 @@ def test_a_hook_that_is_given_or_that_another_calls_is_accepted(plugin):
         ("    def detect(self): ...", "", 'Give METHOD view="scene"'),
         ("    def loss(self): ...", "view='scene'", "needs the method `detect`"),
         ("    def detect(self): ...", "view='scene'", "needs the method `loss`"),
-        ("Network = dict", "", "must build a torch.nn.Module, not dict"),
+        ("Network = lambda: {}", "", "must build a torch.nn.Module, not dict"),
     ],
 )
 def test_a_method_that_contradicts_itself_is_refused(plugin, members, fields, said):

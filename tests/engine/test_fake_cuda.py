@@ -1,6 +1,6 @@
 """Whole training and scoring steps of every network, on fake CUDA tensors."""
 
-import runpy
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -11,6 +11,7 @@ from fakeline import Method, models
 from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.runtime import Runtime
 from fakeline.pipeline.engine.inference.predictor import Predictor, finds_boxes
+from fakeline.pipeline.engine.methods import create_network, find_method
 from fakeline.pipeline.engine.training.learner import Learner
 from fakeline.pipeline.preprocess.degradations.batched import to_floats
 from fakeline.pipeline.protocols.papers import PAPERS
@@ -74,10 +75,11 @@ def mix_up(images, labels):
     return images.lerp(images.flip(0), share), labels.lerp(labels.flip(0), share)
 
 
-def test_so_does_a_method_with_every_hook():
-    example = runpy.run_path(CHECKOUT / "docs/examples/self_blend.py")["METHOD"]
+def test_so_does_a_method_with_every_hook(plugins):
+    shutil.copy(CHECKOUT / "docs/examples/self_blend.py", plugins)
+    example = find_method("self_blend")
     method = replace(example, augment=mix_up, trainable=lambda network: list(network.parameters())[3:])
-    network = method.network(**method.miniature)
+    network = create_network("self_blend", **method.miniature)
     assert take_steps(network, "famdnet", method=method) == ("bfloat16", {torch.float32})
 
 

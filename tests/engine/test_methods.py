@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from facenet_pytorch import MTCNN
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from fakeline import FAKE, REAL, InputError, Method
@@ -19,6 +18,7 @@ from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training.trainer import train
 from fakeline.pipeline.engine.weights import load_weights
 from fakeline.pipeline.faces.choice import DetectorChoice
+from fakeline.pipeline.faces.mtcnn import Cascade
 from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.preprocess.folder import extract
 from fakeline.pipeline.shards.columns import LANDMARKS, TRANSFORMS
@@ -75,7 +75,7 @@ def test_a_transform_sees_each_crop_with_its_label_and_its_landmarks(faces, tmp_
 
     run((faces, faces), tmp_path, recipe={"epochs": 1}, transform=look)
     assert len(seen) == len(faces)
-    reader, finder = ShardReader(faces.folder, view), MTCNN(min_face_size=60)
+    reader, finder = ShardReader(faces.folder, view), Cascade()
     for _, row in faces.rows.iterrows():
         face = seen[zlib.crc32(reader.read(row["shard"], row["row"]).tobytes())]
         assert face.label == row["label"]

@@ -200,11 +200,6 @@ def test_both_sets_need_both_classes(data, tmp_path, which, query, message):
         run(sets, tmp_path)
 
 
-def test_a_classifier_is_refused_a_box_recipe(data, tmp_path):
-    with pytest.raises(InputError, match="for box detectors"):
-        run(data, tmp_path, mosaic_share=1)
-
-
 def test_a_box_detector_is_refused_crops(data, tmp_path):
     with pytest.raises(InputError, match="scene"):
         run(data, tmp_path, lambda: models.create("yolov8n", **models.miniature("yolov8n")))

@@ -7,6 +7,7 @@ import pytest
 from fakeline.pipeline.core.errors import InputError
 from tests.datasets.trees import put
 from tests.plan.planning import ALL, cells_of, plans, runs_of
+from tests.store.edited import replace_in
 from tests.support import CHECKOUT
 
 BLEND = "self_blend-as-famdnet-hq-seed0"
@@ -119,3 +120,9 @@ def test_several_datasets_are_trained_on_together(home):
     planned = plans(home, datasets=datasets, train_on="set-a, set.b")
     assert all(list(run["train"]["rules"]) == list(datasets) for run in runs_of(planned).values())
     assert planned["report"]["tables"]["fmsi_t2"]["columns"] == ["lips AUC (%)", "swap AUC (%)"]
+
+
+def test_a_network_that_does_not_give_one_logit_an_image_stops_the_plan(home):
+    replace_in(home / "plugins/residual.py", ".squeeze(1)", "")
+    with pytest.raises(InputError, match=r"plugins/residual.py: .* and not \(2, 1\)"):
+        plans(home, tables=["famdnet_t3"], compare=["residual"])

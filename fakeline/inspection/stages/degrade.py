@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fakeline.pipeline.core.text import counted
+from fakeline.pipeline.preprocess.degradations.kinds import VIDEO_CODEC
 from fakeline.pipeline.report.pages.charts import CLASSES, COLOURS
 
 from .. import spectra
@@ -55,7 +56,9 @@ def one_video(page: Page, data: DatasetOutputs, video: str, request: Request) ->
 def _redetected_variants(data: DatasetOutputs) -> list[str]:
     """Return the variants whose faces were detected again, instead of taken from hq."""
     return [
-        name for name, variant in data.stored.workspace.settings.variants.items() if variant.kind == "x264"
+        name
+        for name, variant in data.stored.workspace.settings.variants.items()
+        if variant.kind == VIDEO_CODEC
     ]
 
 

@@ -1,6 +1,7 @@
 """Applying a method's `transform` to training samples, in the loader's threads."""
 
 from collections.abc import Callable
+from numbers import Real
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class SampleTransform:
         face = Face(image, float(labels[i]), self.landmarks[rows[i]].copy())
         match self.transform(face, np.random.default_rng([self.seed, step, i, 2])):
             case (np.ndarray() as result, label) if result.shape == image.shape and result.dtype == np.uint8:
-                if 0 <= label <= 1:
+                if isinstance(label, Real | np.bool_) and 0 <= float(label) <= 1:
                     labels[i] = label
                     return np.ascontiguousarray(result)
         raise InputError(

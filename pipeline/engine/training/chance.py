@@ -17,6 +17,6 @@ def classifier_at_chance(curves: list[dict[str, float]], fake_share: float) -> s
 
 
 def auc_at_chance(curves: list[dict[str, float]], fake_share: float) -> str:
-    """For a loss that says nothing about chance: a method's own, or a box detector's, which finding faces lowers."""
+    """Judge by validation AUC, for a loss with no known chance level: a method's own, or a box loss."""
     best = max((row["val_auc"] for row in curves if "val_auc" in row), default=1)
     return "" if best > CHANCE_AUC else f"its best validation AUC is {best:.3f}, and guessing gives 0.5"
