@@ -326,7 +326,8 @@ def same(first, second):
 @both_releases
 def test_crops_are_kept_and_only_runs_that_change_are_trained_again(old, version, tmp_path, monkeypatch):
     settings = TINY | {
-        "tables": ["spectranet_t1", "fmsi_t4"],
+        # Since 0.2.0, FMSI has changed and SpectraNet has not.
+        "tables": ["spectranet_t1", "fmsi_t4"] if version == "0.2.0" else ["fmsi_t4"],
         "compare": ["test_resnet"],
         "degrade.store": ["noise_2"],
     }
