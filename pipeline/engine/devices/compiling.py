@@ -5,7 +5,6 @@ import shutil
 import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from copy import deepcopy
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from ...core.errors import first_line
+from .memory import copy_sharing_weights
 from .optional import Mismatch, optional
 
 # What is tuned may differ by this share, plus this many times the noise that is measured.
@@ -85,7 +85,7 @@ def compiled_for_scoring(
     expected = results(network, images)
     noisy = results(network, images * (1 + jitter * torch.randn_like(images)))
     with optional("compiling for scoring"):
-        twin = deepcopy(network, {id(x): x for x in (*network.parameters(), *network.buffers())})
+        twin = copy_sharing_weights(network)
         with compiling(compile_targets(twin), images.device):
             for found, x, other in zip(results(twin, images), expected, noisy, strict=True):
                 if not (found - x).norm() <= TOLERANCE * x.norm() + NOISES * (other - x).norm():
