@@ -47,6 +47,9 @@ def _find_weights(name: str | Path, workspace: Path | None) -> Path:
     plan = workspace / "cache" / "plan" / "report.json"
     headline = (read_json(plan) or {}).get("headline", {}) if plan.is_file() else {}
     folder = folders.get(str(name)) or folders.get(headline.get(str(name), ""))
+    of_method = [path for run, path in folders.items() if run.startswith(f"{name}-as-")]
+    if not folder and len(of_method) == 1 and str(name) not in headline:
+        [folder] = of_method
     if folder and (folder / WEIGHTS).is_file():
         return folder / WEIGHTS
     if folder or str(name) in headline:

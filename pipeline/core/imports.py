@@ -31,7 +31,7 @@ def freeze_objects() -> None:
 
 def _hide_leak_report() -> None:
     """As the process ends, Triton lists its frozen objects as leaks. Freeing them would take a second."""
-    if "triton" in sys.modules and sys.__stderr__ and sys.stderr is sys.__stderr__:
+    if "triton" in sys.modules and sys.__stderr__:
         sys.__stderr__.flush()
         sys.stderr = os.fdopen(os.dup(2), "w", buffering=1)  # Python's own messages still show
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

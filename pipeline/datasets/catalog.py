@@ -99,8 +99,10 @@ def check_listing(name: str, listing: Listing) -> None:
     for video in listing.videos:
         if not all(isinstance(text, str) and text for text in (video.id, video.path, video.group)):
             problem = "an id, path or group that is empty or is not a string"
+        elif not all(isinstance(text, str) for text in (video.method, video.original, video.mask)):
+            problem = 'a method, original or mask that is not a string. Write "" where there is none'
         elif video.label not in (REAL, FAKE) or isinstance(video.label, bool):
-            problem = f"the label {video.label!r}, where REAL or FAKE is expected"
+            problem = f"the label {video.label!r}, where fakeline.REAL or fakeline.FAKE is expected"
         elif video.split and video.split not in SPLITS:
             problem = f"the split {video.split!r}, where train, val, test or None is expected"
         elif (video.id, video.quality) in seen:

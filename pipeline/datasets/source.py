@@ -118,6 +118,9 @@ class DatasetSource:
                 f"{first_few(gone)}. Is their disk mounted? "
                 f"If you meant it: fakeline accept-missing {self.name}"
             )
+        base, paths = base_folder(self.root), catalog.videos["path"]
+        if not self.from_shards and not any(os.path.lexists(base / path) for path in paths):
+            raise InputError(f"datasets.{self.name}: none of its files is there, such as {base / paths[0]}.")
         return catalog
 
     def save(self, catalog: Catalog, **more: Any) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fakeline import models
 
-from ..core.errors import InputError, first_line
+from ..core.errors import InputError
 from ..core.plugins import load_plugin, plugin_entry
 from ..shards.columns import SCENE, VIEWS
 
@@ -102,23 +102,6 @@ def create_network(name: str, pretrained: Any = False, **options: Any) -> nn.Mod
         _check_network(entry, method, network)
         keep_logits_in_float32(network)
     return network
-
-
-def check_logits(network: nn.Module, view: str) -> None:
-    """Run a classifier on two blank crops. Raises ValueError unless it gives one logit for each."""
-    import torch
-
-    side = min(int(view), getattr(network, "input_size", int(view)))
-    try:
-        with torch.no_grad():
-            logits = network.eval()(torch.zeros(2, 3, side, side))
-    except RuntimeError as error:
-        raise ValueError(f"the network fails on images of {side} px: {first_line(error)}") from error
-    if (found := tuple(logits.shape) if isinstance(logits, torch.Tensor) else type(logits).__name__) != (2,):
-        raise ValueError(
-            f"for 2 images, the network must return 2 logits, of shape (2,), and not {found}. "
-            "Use `.squeeze(1)` for one output, or the fake logit minus the real one for two."
-        )
 
 
 def _check_network(entry: str, method: Method, network: object) -> None:

@@ -15,7 +15,7 @@ from ..core.memo import Memo
 from ..core.plugins import plugin_entry
 from ..datasets.hashing import hash_files
 from ..datasets.walk import find_files
-from ..engine.methods import check_logits, code_entry, create_network, find_method
+from ..engine.methods import code_entry, create_network, find_method
 from ..engine.runs.specs import RunSpec, is_score_file
 from ..protocols.papers import BOX_DETECTORS, EXTRA, PAPERS
 from ..protocols.profiles import PROFILES
@@ -88,7 +88,9 @@ class Networks:
         try:
             network = create_network(model, **options)
             if crops:
-                check_logits(network, crops)
+                from ..engine.training.trial import try_classifier
+
+                try_classifier(network, find_method(model), crops)
         except (ValueError, TypeError) as error:
             if self.changes(model):
                 raise InputError(f"params.yaml, under {section_of(model)}: {error}") from None

@@ -17,6 +17,7 @@ from .training_settings import Training
 
 # The sections whose keys users choose, and the model of each key's value.
 NAMED_SECTIONS: dict[str, type[BaseModel]] = {"variants": Variant, "frames": Sampling, "train": Training}
+ABBREVIATIONS = {"lr": "learning_rate", "wd": "weight_decay", "bs": "batch_size"}
 
 
 def load_settings(path: Path) -> Settings:
@@ -64,7 +65,8 @@ def _explain(problem: ErrorDetails) -> str:
     # Where users can name subsections, pydantic reports a mistyped setting as a malformed subsection.
     mistyped = problem["type"] == "model_type" and problem["loc"][:-1] in (("frames",), ("train",))
     if problem["type"] == "extra_forbidden" or (mistyped and not _has_section(str(problem["loc"][-1]))):
-        return f"{key} is not a setting. {suggest(str(problem['loc'][-1]), _keys_beside(problem['loc']))}"
+        name, known = str(problem["loc"][-1]), _keys_beside(problem["loc"])
+        return f"{key} is not a setting. {suggest(ABBREVIATIONS.get(name, name), known)}"
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "model_type":
         message = "expected lines of the form `name: value`"

@@ -89,6 +89,8 @@ def test_options_reach_read_and_a_mistyped_one_is_named(source, root, tmp_path):
         ("[Video('a', 'a.mp4', REAL, 'a')]", r"must return Listing\(videos\), not list"),
         ("Listing(['a.mp4'])", "a list of Video"),
         ("Listing(Video(x, 'a.mp4', REAL, x) for x in 'ab')", "a list of Video"),
+        ("Listing([Video('a', 'a.mp4', REAL, 'a', method=None)])", 'Write "" where there is none'),
+        ("Listing([Video('a', 'clips/a.mp4', REAL, 'a')])", "none of its files is there.*data/clips/a.mp4"),
         ("Listing([])", "no video can be used"),
         ("Listing([Video('a', root / 'a.mp4', REAL, 'a')])", "is not a string"),
         ("Listing([Video('a', 'a.mp4', REAL, '')])", "a.mp4 an id, path or group that is empty"),

@@ -73,4 +73,4 @@ def test_the_examples_dataset_is_tested_and_trained_on_once_its_path_is_set(work
     workspace.run("dvc", "repro")
     assert set(workspace.sheet("few_frames")["Trained on"]) == {"Studio HQ"}
     run = "residual-as-few_frames-hq-seed0"
-    assert run in workspace.run("fakeline", "predict", next(studio.iterdir()), "--run", run)
+    assert run in workspace.run("fakeline", "predict", next(studio.iterdir()), "--run", "residual")

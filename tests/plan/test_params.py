@@ -66,6 +66,7 @@ def test_ways_of_saving_give_the_same_settings(load, text, encoding):
         ("datasets: {mine: x, Mine: y}", "mine is set twice"),
         ("datasets: {}", "none is listed"),
         ("train: {epoch: 3}", "train.epoch is not a setting. Did you mean epochs"),
+        ("train: {mine: {lr: 0.1}}", "Did you mean learning_rate"),
         ("train: {fmsi: 3}", "train.fmsi is 3: expected lines"),
         ("model: {n_filters: 0}", "model.n_filters is 0"),
         ("train: {batch_size: 1000000000}", "train.batch_size is 1000000000"),

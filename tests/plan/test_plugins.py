@@ -124,5 +124,11 @@ def test_several_datasets_are_trained_on_together(home):
 
 def test_a_network_that_does_not_give_one_logit_an_image_stops_the_plan(home):
     replace_in(home / "plugins/residual.py", ".squeeze(1)", "")
-    with pytest.raises(InputError, match=r"plugins/residual.py: .* and not \(2, 1\)"):
+    with pytest.raises(InputError, match=r"plugins/residual.py: .* and not \(4, 1\)"):
         plans(home, tables=["famdnet_t3"], compare=["residual"])
+
+
+def test_a_loss_that_is_not_one_number_stops_the_plan(home):
+    replace_in(home / "plugins/self_blend.py", "(logits, labels)", '(logits, labels, reduction="none")')
+    with pytest.raises(InputError, match=r"plugins/self_blend.py: .*must return a scalar tensor"):
+        plans(home, tables=["famdnet_t3"], compare=["self_blend"], profile="demo")
