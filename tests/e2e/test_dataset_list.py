@@ -51,7 +51,7 @@ def test_a_line_of_params_gives_a_dataset_its_stages_as_status_foresaw(original,
 
 
 def test_train_on_pools_two_datasets(original):
-    assert "Trained on own data + My-Data.v2" in original.text("results/tables/spectranet_t1.md")
+    assert "Trained on Own data + My-Data.v2" in original.text("results/tables/spectranet_t1.md")
     assert original.sheet("spectranet_t1")["AUC"].between(0, 1).all()
     for file, split in (("val", "val"), ("pool-hq", "test")):
         scores = original.table(f"evaluate/{RUN}/{file}.parquet")

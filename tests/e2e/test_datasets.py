@@ -137,6 +137,6 @@ def test_a_csv_of_stills_and_videos(demo, tmp_path, make_workspace):
     assert set(videos["frames"][videos["variant"] == "lq"]) == {1, 6}
     for name in tables[:-1]:
         text = workspace.text(f"results/tables/{name}.md")
-        assert "Trained on own data" in text
+        assert "Trained on Own data" in text
         assert "quoted" not in text
         assert workspace.sheet(name).iloc[:, 2].between(0, 100).all()
