@@ -16,7 +16,10 @@ from .hashing import hash_files
 from .layout import base_folder
 from .record import FAKE, REAL, SPLITS, Video
 from .registry import check_root, find_dataset
+from .sequences import hash_folders
 from .splits import fill_splits
+
+MAY_LEAK = "The drawn splits may leak"  # begins a note, by which the report knows it
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def build_catalog(
     records = [video for video in listing.videos if video.path not in misnamed]
     if not records:
         raise InputError(" ".join([f"datasets.{name} is {root}, where no video can be used.", *notes]))
-    videos = _table(records, listing, base_folder(root), store / f"hashes-{name}.jsonl")
+    videos = _table(records, listing, base_folder(root), store, name)
     content = videos["hash"].where(videos["bytes"] > 0, "")
 
     before = videos["split"]
@@ -70,6 +73,7 @@ def build_catalog(
         *listed("The same content as both real and fake", _spanning(videos, content, "label")),
         *listed(f"Groups that the {split_source} splits part, so that they share footage", crossing),
         *_about_splits(videos, before, drawn, seed),
+        *_about_leaks(videos[before.isin(["", "train"])], listing, drawn),
     ]
     return Catalog(videos, notes)
 
@@ -114,12 +118,17 @@ def _is_text(name: str) -> bool:
     return name.encode(errors="replace").decode() == name
 
 
-def _table(records: list[Video], listing: Listing, base: Path, memo: Path) -> pd.DataFrame:
-    records = sorted(records, key=lambda video: (video.id, video.quality))
-    files = [base / video.path for video in records if video.id not in listing.contents]
+def _table(records: list[Video], listing: Listing, base: Path, store: Path, name: str) -> pd.DataFrame:
+    records, memo = (
+        sorted(records, key=lambda video: (video.id, video.quality)),
+        store / f"hashes-{name}.jsonl",
+    )
+    folders = {v.id: base / v.path for v in records if v.kind == "sequence" and v.id not in listing.contents}
+    known = listing.contents | dict(zip(folders, hash_folders(list(folders.values()), store), strict=True))
+    files = [base / video.path for video in records if video.id not in known]
     hashed = zip(hash_files(files, memo), files, strict=True)
     of_files = ((value, file.stat().st_size if value else 0) for value, file in hashed)
-    contents = [listing.contents.get(video.id) or next(of_files) for video in records]
+    contents = [known.get(video.id) or next(of_files) for video in records]
     columns = {field.name: [getattr(video, field.name) for video in records] for field in fields(Video)}
     columns["split"] = [split or "" for split in columns["split"]]
     masks = sorted({video.mask for video in records} - {""})
@@ -137,6 +146,16 @@ def _spanning(videos: pd.DataFrame, content: pd.Series, column: str) -> list[str
     names = copies["path"] + copies["member"].where(copies["member"] == "", ":" + copies["member"])
     names += " (" + copies["split"] + ")"
     return [" = ".join(same) for _, same in names.groupby(copies["hash"])]
+
+
+def _about_leaks(pool: pd.DataFrame, listing: Listing, drawn: list[str]) -> Iterator[str]:
+    fakes = pool["id"][pool["label"] == FAKE]
+    unmatched = fakes.isin(listing.unmatched).sum()
+    if 2 * unmatched > len(fakes) and pool["split"].isin(drawn).any():
+        yield (
+            f"{MAY_LEAK}: {unmatched:,} of {len(fakes):,} fakes match no real video, so a fake and its "
+            "original can be in different splits. Give a CSV with an original, group or split column."
+        )
 
 
 def _about_splits(videos: pd.DataFrame, before: pd.Series, drawn: list[str], seed: int) -> Iterator[str]:

@@ -19,6 +19,7 @@ class Listing:
     # By id: videos with the same block get the same drawn split.
     blocks: dict[str, str] = field(default_factory=dict)
     contents: dict[str, tuple[str, int]] = field(default_factory=dict)  # by id: hash and bytes, if known
+    unmatched: set[str] = field(default_factory=set)  # the ids of fakes that no original could be found for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +42,7 @@ class Dataset:
     full_sizes: Mapping[str, int] = field(default_factory=dict)  # videos by split, to tell a partial download
     # The forgery methods by title, or a fast function that lists each fake's method. With None, they come
     # from `read`.
-    methods: Mapping[str, str] | Callable[[Path], list[str]] | None = None
+    methods: Mapping[str, str] | Callable[..., list[str]] | None = None
     # The demo version's methods; None if there is no demo version.
     demo_methods: tuple[str, ...] | None = None
     # Returns the published videos and their usual frame count, for `status` when `read` would be slow.

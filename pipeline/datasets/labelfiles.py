@@ -59,18 +59,31 @@ def read_rows(
 
     `columns` gives each column's accepted headings, normalised by `plain`, the preferred one first.
     """
+    if (found := find_header(path, [columns[column] for column in required])) is None:
+        raise InputError(no_header(path, required))
+    header, rows = found
+    positions = column_positions(path, header, columns)
+    for where, row in rows:
+        yield where, select_cells(where, row, positions)
+
+
+def find_header(
+    path: Path, required: Sequence[Sequence[str]]
+) -> tuple[list[str], Iterator[tuple[str, list[str]]]] | None:
+    """Return the first row with a heading from each of `required`, and the located rows below it."""
     text = read_text(path)
     for delimiter in DELIMITERS:
         rows = _rows(path, text, delimiter)
         for _, header in islice(rows, TITLE_ROWS):
-            names = [plain(cell) for cell in header]
-            if all(set(columns[column]) & set(names) for column in required):
-                yield from _cells(rows, header, _positions(path, names, columns))
-                return
-    raise InputError(
-        f"{path} has no header row with the columns {' and '.join(required)}. "
-        f"Its first line is {text.strip().partition(chr(10))[0][:100]!r}."
-    )
+            names = set(map(plain, header))
+            if all(names.intersection(headings) for headings in required):
+                return header, _below(header, rows)
+    return None
+
+
+def no_header(path: Path, required: Sequence[str]) -> str:
+    first = read_text(path).strip().partition("\n")[0][:100]
+    return f"{path} has no header row with the columns {' and '.join(required)}. Its first line is {first!r}."
 
 
 def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
@@ -84,7 +97,10 @@ def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[str, list[str
         raise InputError(f"{path}, line {reader.line_num}: {error}. Is a quotation mark unclosed?") from error
 
 
-def _positions(path: Path, names: list[str], columns: Mapping[str, Sequence[str]]) -> dict[str, int | None]:
+def column_positions(
+    path: Path, header: list[str], columns: Mapping[str, Sequence[str]]
+) -> dict[str, int | None]:
+    names = [plain(cell) for cell in header]
     positions: dict[str, int | None] = {}
     for column, headings in columns.items():
         heading = next((heading for heading in headings if heading in names), None)
@@ -94,15 +110,17 @@ def _positions(path: Path, names: list[str], columns: Mapping[str, Sequence[str]
     return positions
 
 
-def _cells(
-    rows: Iterator[tuple[str, list[str]]], header: list[str], positions: dict[str, int | None]
-) -> Iterator[tuple[str, dict[str, str]]]:
+def _below(header: list[str], rows: Iterator[tuple[str, list[str]]]) -> Iterator[tuple[str, list[str]]]:
     for where, row in rows:
         if row == header:  # two lists were joined
             continue
         if any(row[len(header) :]):
             raise InputError(f"{where} has more cells than the header. Quote cells that hold the separator.")
-        cells = {column: row[i] if i is not None and i < len(row) else "" for column, i in positions.items()}
-        if any("\n" in cell or "\0" in cell for cell in cells.values()):
-            raise InputError(f"{where}: a cell holds a line break or a null. Is a quotation mark unclosed?")
-        yield where, cells
+        yield where, row
+
+
+def select_cells(where: str, row: list[str], positions: Mapping[str, int | None]) -> dict[str, str]:
+    cells = {column: row[i] if i is not None and i < len(row) else "" for column, i in positions.items()}
+    if any("\n" in cell or "\0" in cell for cell in cells.values()):
+        raise InputError(f"{where}: a cell holds a line break or a null. Is a quotation mark unclosed?")
+    return cells

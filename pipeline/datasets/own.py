@@ -1,17 +1,21 @@
 """Users' own videos and stills: a tree with `real/` and `fake/`, or a CSV file."""
 
-import os
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.notes import listed
 from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES, kind_of
 from .dataset import Dataset, Listing
-from .labelfiles import parse_label, read_rows
+from .frame_folders import frame_folders
 from .layout import children, plain
-from .naming import CLASS_FOLDERS, infer_groups
-from .record import FAKE, Split, Video
+from .naming import CLASS_FOLDERS, SPLIT_NAMES, infer_groups, inner_folders, listed_frames
+from .own_list import any_exists, read_list
+from .path_labels import contradictions
+from .record import FAKE, Video
 from .walk import walk
 
 EXPECTED = (
@@ -19,51 +23,71 @@ EXPECTED = (
     "or a CSV file with the columns path and label"
 )
 SUFFIXES = VIDEO_SUFFIXES | IMAGE_SUFFIXES
-SPLITS: dict[str, Split] = {
-    "train": "train",
-    "training": "train",
-    "val": "val",
-    "valid": "val",
-    "validation": "val",
-    "dev": "val",
-    "test": "test",
-    "testing": "test",
-}
-COLUMNS = {
-    "path": ("path", "filepath", "file", "filename"),
-    "label": ("label",),
-    "split": ("split",),
-    "group": ("group",),
-    "method": ("method",),
-}
+BESIDE_FRAMES = ("masks", "landmarks")  # folders that DeepfakeBench's tools write beside frames/
+
+
+class Ungrouped(NamedTuple):
+    videos: list[Video]
+    notes: list[str]
+    frames: set[str]  # the ids of stills that are frames of a video
+    originals: dict[str, str]  # by a fake's id, its original as a list writes it
 
 
 def recognise(root: Path) -> bool:
     if root.is_file():
         return root.suffix.lower() in (".csv", ".tsv", ".txt")
     top = children(root)
-    levels = [top, *(children(top[name]) for name in top.keys() & SPLITS.keys())]
+    levels = [top, *(children(top[name]) for name in top.keys() & SPLIT_NAMES.keys())]
     return any(level.keys() & CLASS_FOLDERS.keys() for level in levels)
 
 
-def check(root: Path) -> None:
-    paths = [video.path for video in _from_csv(root)[0]] if root.is_file() else []
-    if paths and not any(os.path.isfile(root.parent / path) for path in paths):  # noqa: PTH113 (never raises)
+def check(root: Path, **options: Any) -> None:
+    paths = [video.path for video in _read_ungrouped(root, **options).videos] if root.is_file() else []
+    if paths and not any_exists(root.parent, paths):
         raise InputError(
             f"None of the files that {root} lists exists; the first is {root.parent / paths[0]}. "
-            "Relative paths start from the CSV's folder."
+            "Relative paths start from the CSV's folder, or from the `folder` that you name beside the path "
+            f"in params.yaml, as in `{{path: {root}, folder: FOLDER}}`."
         )
 
 
-def read(root: Path, store: Path) -> Listing:
-    videos, notes = _read_ungrouped(root)
-    videos, group_notes = infer_groups(videos)
-    return Listing(videos, notes + group_notes, drawable=("val", "test"), official=False)
+def read(
+    root: Path,
+    store: Path,
+    columns: Mapping[str, Any] | None = None,
+    real_label: object = None,
+    folder: str | None = None,
+    trust_labels: bool = False,
+    sequences: bool | None = None,
+) -> Listing:
+    """List the videos. docs/datasets.md describes the options."""
+    found = _read_ungrouped(
+        root, trust_labels, sequences, columns=columns, real_label=real_label, folder=folder
+    )
+    listing = infer_groups(found.videos, found.frames, found.originals)
+    return replace(listing, notes=found.notes + listing.notes, official=False)
 
 
-def _read_ungrouped(root: Path) -> tuple[list[Video], list[str]]:
-    """Return the videos and notes, before groups are inferred from names."""
-    return _from_csv(root) if root.is_file() else _from_tree(root)
+def _read_ungrouped(
+    root: Path, trust_labels: bool = False, sequences: bool | None = None, **others: Any
+) -> Ungrouped:
+    for option, value in {"trust_labels": trust_labels, "sequences": sequences}.items():
+        if not isinstance(value, bool | None):
+            raise InputError(f"params.yaml: {option} of {root} is {value!r}. Write true or false.")
+    for_lists = {option: others.get(option) for option in ("columns", "real_label", "folder")}
+    if root.is_file():
+        videos, notes, originals = read_list(root, trust_labels=trust_labels, **for_lists)
+        frames = set() if sequences is False else listed_frames(videos, every=bool(sequences))
+        return Ungrouped(videos, notes, frames, originals)
+    for option in (option for option, value in for_lists.items() if value is not None):
+        raise InputError(f"params.yaml: {option} is for a CSV file, and {root} is a folder.")
+    videos, notes = _from_tree(root)
+    if not trust_labels:
+        _check_tree(root, videos)
+    if sequences is False:
+        return Ungrouped(videos, notes, set(), {})
+    videos, frames, more = _with_sequences(videos, every=bool(sequences))
+    return Ungrouped(videos, notes + more, frames, {})
 
 
 def _from_tree(root: Path) -> tuple[list[Video], list[str]]:
@@ -72,8 +96,8 @@ def _from_tree(root: Path) -> tuple[list[Video], list[str]]:
     for path in walk(root):
         folders = path.split("/")[:-1]
         # Both train/real/ and real/train/ give a split.
-        split = next((SPLITS[plain(name)] for name in folders[:2] if plain(name) in SPLITS), None)
-        folders = [name for depth, name in enumerate(folders) if depth > 1 or plain(name) not in SPLITS]
+        split = next((SPLIT_NAMES[plain(name)] for name in folders[:2] if plain(name) in SPLIT_NAMES), None)
+        folders = [name for depth, name in enumerate(folders) if depth > 1 or plain(name) not in SPLIT_NAMES]
         label = CLASS_FOLDERS.get(plain(folders[0])) if folders else None
         is_media = path.lower().endswith(suffixes)
         if label is not None and is_media:
@@ -83,62 +107,55 @@ def _from_tree(root: Path) -> tuple[list[Video], list[str]]:
             unknown.append(path)
         elif is_media:
             outside.append(path)
-    return videos, [
+    extras = _beside_frames(videos)
+    return [video for video in videos if video.path not in extras], [
         *listed("Left out, as not under real/ or fake/", outside),
         *listed("Left out, as neither videos nor images by their suffix", unknown),
+        *listed("Left out, as masks or landmarks beside frames/", extras),
     ]
 
 
-def _from_csv(file: Path) -> tuple[list[Video], list[str]]:
-    videos: dict[str, Video] = {}
-    repeats, numeric = [], False
-    bases = file.parent.absolute(), file.parent.resolve()
-    for where, row in read_rows(file, COLUMNS, required=("path", "label")):
-        if not row["path"]:
-            raise InputError(f"{where} has no path.")
-        label = parse_label(row["label"], where)
-        if row["split"] and plain(row["split"]) not in SPLITS:
-            raise InputError(f"{where}: the split is {row['split']!r}. Write train, val, test or nothing.")
-        path = _portable(row["path"], bases)
-        if row["label"][0].isdigit():
-            numeric = True
-            _check_convention(path, label, where)
-        video = Video(
-            path, path, label, row["group"], split=SPLITS.get(plain(row["split"])), kind=kind_of(path)
-        )
-        video = replace(video, method=row["method"]) if label == FAKE else video
-        if path in videos:
-            repeats.append(path)
-        if videos.setdefault(path, video) != video:
-            raise InputError(f"{where} lists {path} again, with another label, split, group or method.")
-    if not videos:
-        raise InputError(f"{file} has a header but no rows.")
-    notes = ["Numeric labels are read as 0 for real and 1 for fake."] if numeric else []
-    return list(videos.values()), notes + listed("Listed more than once, and used once", repeats)
+def _beside_frames(videos: list[Video]) -> set[str]:
+    parents = {video.path.partition("/frames/")[0] for video in videos if "/frames/" in video.path}
+    return {
+        video.path
+        for video in videos
+        for name in BESIDE_FRAMES
+        if video.path.partition(f"/{name}/")[0] in parents
+    }
 
 
-def _portable(text: str, bases: tuple[Path, ...]) -> str:
-    """Return a path with forward slashes, relative to the CSV's folder if it lies inside.
-
-    `..` is kept, since removing it changes the meaning of a path through a symbolic link.
-    """
-    path = PurePosixPath(os.path.expanduser(text.replace("\\", "/")))  # noqa: PTH111, since it never raises
-    if path.is_absolute():
-        path = next((path.relative_to(base) for base in bases if path.is_relative_to(base)), path)
-    return path.as_posix()
-
-
-def _check_convention(path: str, label: int, where: str) -> None:
-    """Reject a numeric label that contradicts the file's real/ or fake/ folder.
-
-    Some datasets write 1 for real, and a list made that way would silently invert every result.
-    """
-    folders = [name for name in path.split("/")[:-1] if plain(name) in CLASS_FOLDERS]
-    if folders and CLASS_FOLDERS[plain(folders[-1])] != label:
+def _check_tree(root: Path, videos: list[Video]) -> None:
+    paths = [video.path for video in videos]
+    for position, evidence in contradictions(paths, [video.label for video in videos]):
         raise InputError(
-            f"{where}: the label {label} means {'fake' if label == FAKE else 'real'} here, but the file is "
-            f"under {folders[-1]}/. Write the labels as real and fake."
+            f"{root / paths[position]} is filed as {'fake' if videos[position].label == FAKE else 'real'}, "
+            f"but {evidence}. Move it. If that name misleads, say so beside the path in params.yaml, "
+            f"as in `{{path: {root}, trust_labels: true}}`."
         )
+
+
+def _with_sequences(videos: list[Video], every: bool) -> tuple[list[Video], set[str], list[str]]:
+    """Make one video of each folder of frames. Also return the ids of frames that stay stills, and notes.
+
+    Frames stay stills if their folder has other images too, since a sequence is read whole.
+    """
+    images = Counter(video.path.rpartition("/")[0] for video in videos if video.kind == "image")
+    sequences, replaced, frames = [], set(), set()
+    for folder, stills in frame_folders(videos, every).items():
+        if len(stills) < images[folder]:
+            frames.update(still.id for still in stills)
+            continue
+        replaced.update(still.id for still in stills)
+        above = inner_folders(stills[0].path)[:-1]
+        method = above[0] if above and stills[0].label == FAKE else ""
+        sequences.append(replace(stills[0], id=folder, path=folder, method=method, kind="sequence"))
+    notes = listed(
+        "Folders of numbered images, each taken for one video unless you set `sequences: false`",
+        [video.id for video in sequences],
+        3,
+    )
+    return [video for video in videos if video.id not in replaced] + sequences, frames, notes
 
 
 DATASET = Dataset(
@@ -149,6 +166,6 @@ DATASET = Dataset(
     check=check,
     read=read,
     training_scenes=True,
-    methods=lambda root: [video.method for video in _read_ungrouped(root)[0]],
+    methods=lambda root, **options: [video.method for video in _read_ungrouped(root, **options).videos],
     demo_methods=("expression", "mouth", "resample", "swap"),
 )

@@ -4,6 +4,7 @@ It shows which videos have gone missing since, and replaces a dataset that is no
 """
 
 import os
+import posixpath
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -62,7 +63,17 @@ class SavedCatalog:
             # Or left behind when the dataset was copied.
             return taken_off_the_list or (old != base and os.access(old / path, os.R_OK))
 
-        return [f"{path} {member}".rstrip() for path, member in lacking.index if not dropped_on_purpose(path)]
+        folders = {posixpath.dirname(path) for path in listed}
+
+        def regrouped(path: str) -> bool:
+            """Whether stills are now read as one folder of frames, or the reverse."""
+            return (posixpath.dirname(path) in listed or path in folders) and os.access(base / path, os.R_OK)
+
+        return [
+            f"{path} {member}".rstrip()
+            for path, member in lacking.index
+            if not (dropped_on_purpose(path) or regrouped(path))
+        ]
 
     def contents(self) -> dict[str, tuple[str, int]]:
         """Return the hash and size of every video that this catalog has ever listed, by id."""

@@ -4,23 +4,36 @@ import hashlib
 import posixpath
 import tarfile
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
+from ..core.errors import InputError
 from ..core.files import digest, file_digest
 from ..video.archives import BROKEN, frames_in, open_archive, read_member
 from ..video.suffixes import is_frame
-from .hashing import Stamp
+from .hashing import Stamp, read_once
 from .walk import visible_entries
 
 Content = tuple[str, int]  # hash and bytes
 Frame = tuple[str, str, int]  # name, hash and bytes
+FOLDER_HASHES = "frame-folders.jsonl"  # a memo in the store
+
+
+def hash_folders(folders: Sequence[Path], store: Path) -> list[Content]:
+    """Each folder's hash and size, or "" and 0 if it cannot be read."""
+    found = (
+        read_once(folders, store / FOLDER_HASHES, read_folder, "Hashing frames", folder_stamp)
+        if folders
+        else []
+    )
+    return [tuple(content or ("", 0)) for content in found]
 
 
 def folder_stamp(folder: Path) -> Stamp | None:
     """Return one stamp for all of a folder's frames, which keeps a million files out of the memo."""
     try:
         infos = {entry.name: entry.stat() for entry in visible_entries(folder) if is_frame(entry.name)}
-    except OSError:
+    except (OSError, InputError):
         return None
     state = [(name, info.st_size, info.st_mtime_ns, info.st_ctime_ns) for name, info in infos.items()]
     return digest(str(folder.absolute()), state), sum(info.st_size for info in infos.values())

@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -70,11 +70,11 @@ class DatasetSource:
             methods = self.catalog().videos["method"].tolist()
         else:
             self.check()
-            methods = (
-                declared(self.root)
-                if declared
-                else [video.method for video in self.catalog().videos.itertuples()]
-            )
+            if declared is None:
+                methods = self.catalog().videos["method"].tolist()
+            else:
+                takes_options = len(inspect.signature(declared).parameters) > 1
+                methods = declared(self.root, **self.options if takes_options else {})
         return Counter(filter(None, methods))
 
     @property
@@ -144,6 +144,14 @@ class DatasetSource:
             listing = self.listing()
         if self.from_shards:  # a CSV file can still be corrected when its videos are absent
             listing.contents = self.saved.contents()
+            # Only the files could tell where the list's paths start, and which of them are folders.
+            seen = {video.id: video for video in self.saved.catalog.videos.itertuples()}
+            listing.videos = [
+                replace(video, path=seen[video.id].path, kind=seen[video.id].kind)
+                if video.id in seen
+                else video
+                for video in listing.videos
+            ]
         return build_catalog(self.name, self.root, self.store, listing, **self.shares)
 
     def _gone(self, catalog: Catalog) -> list[str]:

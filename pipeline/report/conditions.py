@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..datasets.catalog import MAY_LEAK
 from ..engine.runs.specs import SampleSpec
 from ..plan.layout import Cell
 from .results import Results
@@ -31,6 +32,8 @@ def describe_conditions(results: Results, samples: list[SampleSpec], changed: li
             caveats["re-encoded videos"] = None
         if not layout.synthetic and len(videos) < layout.full_sizes[name].get(split, 0):
             caveats[f"part of {layout.titles[name]}"] = None
+        if any(note.startswith(MAY_LEAK) for note in results.about(name)["notes"]):
+            caveats[f"the drawn splits of {layout.titles[name]} may leak"] = None
     for sample in samples:
         for name, rule in sample.rules.items():
             if (

@@ -10,6 +10,7 @@ from fakeline.pipeline.datasets.catalog import draw_splits
 from fakeline.pipeline.datasets.dataset import Listing
 from fakeline.pipeline.datasets.hashing import QUICK_TO_HASH, readable_stamp
 from fakeline.pipeline.datasets.layout import base_folder
+from fakeline.pipeline.datasets.sequences import FOLDER_HASHES, folder_stamp
 from fakeline.pipeline.plan.workspace import Workspace
 
 
@@ -45,10 +46,14 @@ def take_inventory(workspace: Workspace, name: str) -> Inventory | None:
         path for video in listing.videos if video.kind != "sequence" for path in (video.path, video.mask)
     }
     stamps = {path: stamp for path in paths - {""} if (stamp := readable_stamp(base / path))}
-    unhashed = [size for key, size in stamps.values() if key not in known]
+    hashed = known.values
+    if folders := [v.path for v in listing.videos if v.kind == "sequence" and v.id not in listing.contents]:
+        stamps |= {path: stamp for path in folders if (stamp := folder_stamp(base / path))}
+        hashed = hashed | {key: content[0] for key, content in Memo(store / FOLDER_HASHES).values.items()}
+    unhashed = [size for key, size in stamps.values() if key not in hashed]
     if sum(unhashed) <= QUICK_TO_HASH:
         return Inventory(source.catalog(listing).videos)
-    contents = {path: (known.values.get(key, ""), size) for path, (key, size) in stamps.items()}
+    contents = {path: (hashed.get(key, ""), size) for path, (key, size) in stamps.items()}
     found = [listing.contents.get(video.id) or contents.get(video.path, ("", 0)) for video in listing.videos]
     hashes, sizes = zip(*found, strict=True)
     return Inventory(_table(listing, list(hashes), list(sizes), source.shares), len(unhashed))

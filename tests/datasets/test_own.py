@@ -64,8 +64,11 @@ def test_folders_of_numbered_frames_stay_whole(root, store):
         *(f"{label}/v{v}/frame_{n}.png" for label in ("real", "fake") for v in range(4) for n in range(3)),
     )
     videos, _ = catalog("own", root, store)
-    assert videos.groupby(videos.id.str.split("/").str[1]).group.nunique().tolist() == [1] * 4
-    assert videos.group.nunique() == 4 and set(videos.kind) == {"image"} and set(videos.method) == {""}
+    assert (
+        videos.groupby(videos.id.str.split("/").str[1]).group.nunique().tolist() == [1] * 4
+        and len(videos) == 8
+    )
+    assert videos.group.nunique() == 4 and set(videos.kind) == {"sequence"} and set(videos.method) == {""}
 
 
 @pytest.mark.parametrize("form", ["{split}/{label}", "{label}/{split}"])
