@@ -123,12 +123,16 @@ def _table(records: list[Video], listing: Listing, base: Path, store: Path, name
         sorted(records, key=lambda video: (video.id, video.quality)),
         store / f"hashes-{name}.jsonl",
     )
-    folders = {v.id: base / v.path for v in records if v.kind == "sequence" and v.id not in listing.contents}
-    known = listing.contents | dict(zip(folders, hash_folders(list(folders.values()), store), strict=True))
-    files = [base / video.path for video in records if video.id not in known]
+    unknown = [video for video in records if video.id not in listing.contents]
+    of_folders = iter(
+        hash_folders([base / video.path for video in unknown if video.kind == "sequence"], store)
+    )
+    files = [base / video.path for video in unknown if video.kind != "sequence"]
     hashed = zip(hash_files(files, memo), files, strict=True)
     of_files = ((value, file.stat().st_size if value else 0) for value, file in hashed)
-    contents = [known.get(video.id) or next(of_files) for video in records]
+    contents = [
+        listing.contents.get(v.id) or next(of_folders if v.kind == "sequence" else of_files) for v in records
+    ]
     columns = {field.name: [getattr(video, field.name) for video in records] for field in fields(Video)}
     columns["split"] = [split or "" for split in columns["split"]]
     masks = sorted({video.mask for video in records} - {""})

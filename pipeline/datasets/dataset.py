@@ -29,6 +29,7 @@ class Dataset:
     title: str
     read: Callable[..., Listing]  # takes the dataset's root, a cache folder and the options
     recognise: Callable[[Path], bool] = Path.exists  # quickly tells whether a root has this layout
+    detect: Callable[[Path], bool] | None = None  # a stricter test, for when no setting names the layout
     check: Callable[..., None] | None = None  # raises InputError for faults found without reading a video
     expected: str = "a folder with its videos"  # completes the sentence "Expected ..."
     suffixes: Collection[str] = frozenset(VIDEO_SUFFIXES | IMAGE_SUFFIXES)  # of the files that hold pixels

@@ -41,12 +41,12 @@ def recognise(root: Path) -> bool:
 
 
 def check(root: Path) -> None:
-    _labels(root, find_files(root, LABEL_FILES))
+    read_labels(root, find_files(root, LABEL_FILES))
 
 
 def read(root: Path, store: Path) -> Listing:
     files = find_files(root, {*VIDEO_SUFFIXES, *LABEL_FILES})
-    labels = _labels(root, files)
+    labels = read_labels(root, files)
     parts = {folder: _part(folder) for folder in labels}
     videos: dict[str, Video] = {}
     blocks, unlabelled, copies = {}, [], []
@@ -114,7 +114,7 @@ def _about_parts(parts: int, loose: int) -> Iterator[str]:
         )
 
 
-def _labels(root: Path, files: list[str]) -> dict[str, dict[str, LabelRow]]:
+def read_labels(root: Path, files: list[str]) -> dict[str, dict[str, LabelRow]]:
     """Return the label rows by video name, for each folder that has a label file."""
     labels: dict[str, dict[str, LabelRow]] = {}
     for file in files:

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..core.errors import InputError
 from ..core.notes import listed
 from ..video.suffixes import VIDEO_SUFFIXES
 from .dataset import Dataset, Listing
 from .ffpp_quality import QUALITIES, verify_qualities
-from .ffpp_splits import Pairs, download_pairs, find_pairs, is_official
+from .ffpp_splits import Pairs, download_pairs, find_pairs, is_official, named_pairs
 from .layout import children, matching_folders, only_folder, plain, relative, stem, videos_in
 from .record import FAKE, REAL, Video
 
@@ -19,6 +18,7 @@ EXPECTED = (
 )
 ORIGINAL = "original"
 METHODS = ("Deepfakes", "Face2Face", "FaceSwap", "NeuralTextures")
+SEPARATE = ("FaceShifter", "DeepFakeDetection", "actors")  # downloaded into its folder, but other datasets
 METHODS_BY_TITLE = dict(zip(("DF", "F2F", "FS", "NT"), METHODS, strict=True))
 SHARED_FOOTAGE = (
     "Seven YouTube videos feed two of the official splits; 755/756 and 954/955 cross train and test. "
@@ -36,22 +36,28 @@ def check(root: Path, splits: Path | None = None) -> None:
 
 def read(root: Path, store: Path, splits: Path | None = None) -> Listing:
     """List the videos. `splits` is the folder that the setting splits.ffpp names."""
-    base = only_folder(root, _is_dataset)
+    listing = read_methods(root, store, splits, METHODS)
+    others = [relative(folder, root) for folder in source_folders(root, SEPARATE).values()]
+    listing.notes[1:1] = listed("Left out, since the papers use four methods", others)
+    return listing
+
+
+def read_methods(root: Path, store: Path, splits: Path | None, methods: tuple[str, ...]) -> Listing:
+    """List the originals and these methods' fakes, in the official splits."""
     pairs = _given_pairs(root, splits)
     if pairs is None:
         pairs = download_pairs(store)
     pair_of = {number: pair for pair in pairs for number in pair}
-    sources, others = _sources(base)
     videos: dict[tuple[str, str], Video] = {}
     strays = []
-    for source, folder in sources.items():
+    for source, folder in source_folders(root, (ORIGINAL, *methods)).items():
         masks = {stem(path): path for path in videos_in(children(folder).get("masks"), root)}
-        for quality, path in _files(folder, base, root):
+        for quality, path in files_by_quality(folder, root):
             name = stem(path)
             target = name.partition("_")[0]
             pair = pair_of.get(target)
             key = f"{source}/{name}", quality
-            if pair is None or name not in _names(source, pair) or key in videos:
+            if pair is None or name not in names_of(source, pair) or key in videos:
                 strays.append(path)
                 continue
             fake = source != ORIGINAL
@@ -72,61 +78,57 @@ def read(root: Path, store: Path, splits: Path | None = None) -> Listing:
         SHARED_FOOTAGE
         if is_official(pairs)
         else f"The split files in {place} are used, and they differ from the official ones.",
-        *listed("Left out, since the papers use four methods", [relative(other, root) for other in others]),
         *listed("Left out, as second copies or not named in the splits", strays),
         *quality_notes,
-        *_missing(verified, pairs),
+        *_missing(verified, pairs, methods),
     ]
     return Listing(verified, notes, drawable=())
 
 
 def _given_pairs(root: Path, splits: Path | None) -> Pairs | None:
-    if not splits:
-        return find_pairs(only_folder(root, _is_dataset), root)
-    if (pairs := find_pairs(splits)) is None:
-        raise InputError(
-            f"splits.ffpp is {splits}, which is no folder with train.json, val.json and test.json."
-        )
-    return pairs
+    return named_pairs(splits) if splits else find_pairs(only_folder(root, _is_dataset), root)
 
 
 def _is_dataset(names: set[str]) -> bool:
-    flat = len(names & {ORIGINAL, *map(plain, METHODS)}) >= 2
+    flat = len(names & {ORIGINAL, "faceshifter", *map(plain, METHODS)}) >= 2
     return flat or bool(names & {"originalsequences", "manipulatedsequences"})
 
 
-def _sources(base: Path) -> tuple[dict[str, Path], list[Path]]:
-    """Return the folders of the originals and of each method, and the folders of unused subsets."""
-    top = children(base)
+def source_folders(root: Path, sources: tuple[str, ...]) -> dict[str, Path]:
+    """Return the folders of those of `sources` that were downloaded: the originals, methods or actors."""
+    top = children(only_folder(root, _is_dataset)) if recognise(root) else {}
     folders = top | children(top.get("originalsequences")) | children(top.get("manipulatedsequences"))
     if "youtube" in folders:
         folders[ORIGINAL] = folders["youtube"]
-    sources = {source: folders[plain(source)] for source in (ORIGINAL, *METHODS) if plain(source) in folders}
-    return sources, [
-        folders[name] for name in ("faceshifter", "deepfakedetection", "actors") if name in folders
-    ]
+    return {source: folders[plain(source)] for source in sources if plain(source) in folders}
 
 
-def _files(folder: Path, base: Path, root: Path) -> Iterator[tuple[str, str]]:
+def has_only(root: Path, source: str) -> bool:
+    """Whether the folder has this source and none of the four methods, and so is no FaceForensics++."""
+    single = len(list(matching_folders(root, _is_dataset))) == 1
+    return single and list(source_folders(root, (source, *METHODS))) == [source]
+
+
+def files_by_quality(folder: Path, root: Path) -> Iterator[tuple[str, str]]:
     """Yield the quality that each video's folder implies, and the video's path."""
     entries = children(folder)
     places = {quality: entries[quality] for quality in QUALITIES if quality in entries}
     if not places and "masks" not in entries:  # the flat copy
-        places = {"c40" if "c40" in base.name.lower() else "c23": folder}
+        places = {"c40" if "c40" in folder.parent.name.lower() else "c23": folder}
     for quality, place in places.items():
         yield from ((quality, path) for path in videos_in(place, root))
 
 
-def _names(source: str, pair: tuple[str, str]) -> tuple[str, str]:
+def names_of(source: str, pair: tuple[str, str]) -> tuple[str, str]:
     a, b = pair
     return (a, b) if source == ORIGINAL else (f"{a}_{b}", f"{b}_{a}")
 
 
-def _missing(videos: list[Video], pairs: Pairs) -> Iterator[str]:
+def _missing(videos: list[Video], pairs: Pairs, methods: tuple[str, ...]) -> Iterator[str]:
     counts = Counter((video.quality, video.method or ORIGINAL) for video in videos)
     whole = 2 * len(pairs)
     for quality in sorted({video.quality for video in videos}):
-        lacks = {source: whole - counts[quality, source] for source in (ORIGINAL, *METHODS)}
+        lacks = {source: whole - counts[quality, source] for source in (ORIGINAL, *methods)}
         if any(lacks.values()):
             parts = ", ".join(f"{count:,} of {whole:,} {source}" for source, count in lacks.items() if count)
             yield f"The download is partial: {quality} lacks {parts} videos."

@@ -39,6 +39,15 @@ def find_pairs(*folders: Path) -> Pairs | None:
     return None
 
 
+def named_pairs(splits: Path) -> Pairs:
+    """The pairs in the folder that the setting splits.ffpp names."""
+    if (pairs := find_pairs(splits)) is None:
+        raise InputError(
+            f"splits.ffpp is {splits}, which is no folder with train.json, val.json and test.json."
+        )
+    return pairs
+
+
 def download_pairs(store: Path) -> Pairs:
     files = {split: store / "ffpp-splits" / f"{split}.json" for split in SHA256}
     for split, path in files.items():

@@ -13,7 +13,16 @@ from ..core.notes import first_few, suggest
 from .catalog import Catalog, build_catalog
 from .dataset import Dataset, Listing
 from .layout import base_folder
-from .registry import check_root, describe_root, find_dataset, is_layout, recognised_layouts
+from .registry import (
+    OTHER_FORMS,
+    check_root,
+    declaration,
+    describe_root,
+    implied_options,
+    is_layout,
+    layout_by_name,
+    recognised_layouts,
+)
 from .saved import SavedCatalog
 from .walk import walk
 
@@ -26,13 +35,18 @@ class DatasetSource:
     settings: dict[str, Any]  # as written: its `root`, whether that is `synthetic`, and the `splits`
     options: dict[str, Any] = field(default_factory=dict)  # keyword arguments for the dataset's `read`
     named_layout: str | None = None  # if the settings say which layout it has
+    # FaceForensics++'s root and split files, if they are set. Some datasets build on them.
+    ffpp: tuple[Path | None, Path | None] = (None, None)
 
     @cached_property
     def layout(self) -> str:
         """The layout named in the settings, else the one named like the dataset, else the detected one."""
-        if self.named_layout or is_layout(self.name.lower()):
-            return self.named_layout or self.name.lower()
-        found, before = recognised_layouts(self.root), self.saved.about.get("layout")
+        if self.named_layout:
+            return self.named_layout
+        before = self.saved.about.get("layout")
+        if is_layout(self.name.lower()):
+            return layout_by_name(self.name.lower(), self.root, before)
+        found = recognised_layouts(self.root)
         if before and (before in found or not found):  # its videos may be on another machine
             return before
         if len(found) == 1:
@@ -48,7 +62,7 @@ class DatasetSource:
 
     @cached_property
     def dataset(self) -> Dataset:
-        dataset = find_dataset(self.layout)
+        dataset = declaration(self.name.lower(), self.layout)
         known = list(inspect.signature(dataset.read).parameters)[2:]
         for option in self.options.keys() - known:
             advice = suggest(option, ["path", "layout", *known])
@@ -57,7 +71,14 @@ class DatasetSource:
 
     @property
     def title(self) -> str:
-        return self.dataset.title if self.name.lower() == self.layout else self.name
+        name = self.name.lower()
+        published = name == self.layout or (self.layout in OTHER_FORMS and is_layout(name))
+        return self.dataset.title if published else self.name
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The options, with those that other settings imply."""
+        return implied_options(self.name, self.layout, *self.ffpp) | self.options
 
     def forgery_methods(self) -> Counter[str]:
         """Count the videos of each forgery method. Declared methods are not counted, and get 1 each."""
@@ -74,7 +95,7 @@ class DatasetSource:
                 methods = self.catalog().videos["method"].tolist()
             else:
                 takes_options = len(inspect.signature(declared).parameters) > 1
-                methods = declared(self.root, **self.options if takes_options else {})
+                methods = declared(self.root, **self.arguments if takes_options else {})
         return Counter(filter(None, methods))
 
     @property
@@ -97,7 +118,7 @@ class DatasetSource:
                 raise InputError(f"Other splits of {self.name} need its videos, and {self.root} has none.")
             return
         try:
-            check_root(self.name, self.root, self.layout, **self.options)
+            check_root(self.name, self.root, self.layout, **self.arguments)
         except InputError as error:
             if self.saved.about and not self._has_videos():
                 advice = f"To go on from its shards alone: fakeline accept-missing {self.name}"
@@ -105,7 +126,7 @@ class DatasetSource:
             raise
 
     def listing(self) -> Listing:
-        return self.dataset.read(self.root, self.store, **self.options)
+        return self.dataset.read(self.root, self.store, **self.arguments)
 
     def catalog(self, listing: Listing | None = None) -> Catalog:
         """Build the catalog. Raises InputError if videos that were there before are gone."""

@@ -8,7 +8,7 @@ from ..core.errors import InputError
 from ..core.notes import suggest
 from ..core.plugins import plugin_names
 from ..core.section import Section
-from ..datasets.registry import BUILT_IN
+from ..datasets.registry import BUILT_IN, FURTHER
 from ..preprocess.degradations.kinds import VIDEO_CODEC, check_amount
 from ..protocols.papers import PAPERS
 from .settings import Settings
@@ -27,7 +27,7 @@ def check_variants(settings: Settings) -> None:
 
 def check_section_names(settings: Settings, used_models: Collection[str]) -> None:
     """Reject sections with unknown names, which would otherwise be silently ignored."""
-    datasets = [*dict.fromkeys([*map(str.lower, settings.datasets), *BUILT_IN])]
+    datasets = [*dict.fromkeys([*map(str.lower, settings.datasets), *BUILT_IN, *FURTHER])]
     others = [*models.names(), *plugin_names(), *settings.compare, *used_models]
     _check_names("frames", settings.frames, datasets)
     _check_names("splits", settings.splits, datasets)

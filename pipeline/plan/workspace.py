@@ -148,7 +148,12 @@ class Workspace:
             "splits": splits.common() | {"files": files},
         }
         layout = None if self.synthetic else entry.layout
-        return DatasetSource(name, self.roots[name], self.store, written, options, layout)
+        ffpp_splits = (splits.model_extra or {}).get("ffpp")
+        ffpp = (
+            self.roots.get(self.settings.listed_as("ffpp")),
+            self.path(ffpp_splits) if ffpp_splits else None,
+        )
+        return DatasetSource(name, self.roots[name], self.store, written, options, layout, ffpp)
 
 
 def _has_demo(name: str) -> bool:

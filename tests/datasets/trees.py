@@ -46,3 +46,13 @@ LAYOUTS = {
 def catalog(name, root, store, seed=0, val=0.2, test=0.2):
     found = build_catalog(name, root, store, seed=seed, val=val, test=test)
     return found.videos.set_index("id", drop=False), "\n".join(found.notes)
+
+
+def catalog_of(source):
+    found = source.catalog()
+    return found.videos.set_index("id", drop=False), "\n".join(found.notes)
+
+
+def labels_in_test(videos):
+    """The test videos' labels by id."""
+    return videos.label[videos.split == "test"].to_dict()
