@@ -19,3 +19,9 @@ def fit_similarity(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return np.array(
         [[factor.real, -factor.imag, offset.real], [factor.imag, factor.real, offset.imag], [0, 0, 1]]
     )
+
+
+def tilt(landmarks: np.ndarray) -> np.ndarray:
+    """The degrees by which aligning would turn each face of ...×5×2 `landmarks`."""
+    points = landmarks @ [1, 1j]
+    return np.angle((points - points.mean(-1, keepdims=True)).conj() @ (ARCFACE @ [1, 1j]), deg=True)

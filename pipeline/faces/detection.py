@@ -27,6 +27,12 @@ class Face:
             self.score, (self.box.reshape(2, 2) * scale + offset).ravel(), self.landmarks * scale + offset
         )
 
+    def turned(self, matrix: np.ndarray) -> "Face":
+        """Return the face transformed by a 3×3 matrix that only rotates and shifts. Its box stays level."""
+        rotation, offset = matrix[:2, :2], matrix[:2, 2]
+        centre, half = rotation @ self.centre + offset, rotation**2 @ (self.box[2:] - self.box[:2]) / 2
+        return Face(self.score, np.append(centre - half, centre + half), self.landmarks @ rotation.T + offset)
+
     def overlap(self, other: "Face") -> float:
         """Return the boxes' intersection as a share of the smaller box."""
         sides = np.minimum(self.box[2:], other.box[2:]) - np.maximum(self.box[:2], other.box[:2])

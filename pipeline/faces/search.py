@@ -1,13 +1,18 @@
 """Running the detector on a small window around a known face, or on the whole picture."""
 
+from itertools import product
+
 import numpy as np
 
+from ..core.guard import reset_stall_timer
 from ..video.picture import Picture, letterbox, scaling, shift
 from .detection import Detector, Face
 
 WINDOW = 160  # pixels across a window, of which the face takes half
 SEARCH = 640  # a whole picture is shrunk to this long side for the search,
 MOST_SHRINK = 3  # but by no more than this factor, so that faces of 70 px are still found
+ZOOM = 1.5  # of a close search
+TILE, SEAM = 1920, 160  # pixels across its tiles, and across their overlap
 
 
 def look_near(detector: Detector, picture: Picture, known: Face) -> Face | None:
@@ -27,13 +32,29 @@ def search(detector: Detector, picture: Picture, side: int = SEARCH) -> list[Fac
 
 def search_harder(detector: Detector, picture: Picture) -> list[Face]:
     """Look for what `search` misses: a face that fills the picture, or one too small to survive shrinking."""
-    framed = shift(WINDOW / 4, WINDOW / 4) @ letterbox(
-        picture.width, picture.height, (WINDOW // 2, WINDOW // 2)
-    )
-    faces = _look(detector, picture, framed, (WINDOW, WINDOW), smallest=WINDOW // 4)
+    faces = search_filling(detector, picture)
     if max(picture.width, picture.height) > 1.5 * SEARCH:
         faces += search(detector, picture, 3 * SEARCH)
     return faces
+
+
+def search_filling(detector: Detector, picture: Picture) -> list[Face]:
+    """Look for a face that fills much of the picture."""
+    framed = shift(WINDOW / 4, WINDOW / 4) @ letterbox(
+        picture.width, picture.height, (WINDOW // 2, WINDOW // 2)
+    )
+    return _look(detector, picture, framed, (WINDOW, WINDOW), smallest=WINDOW // 4)
+
+
+def search_closely(detector: Detector, picture: Picture) -> list[Face]:
+    """Look for the smallest faces, tile by tile. It is slow, since the picture is enlarged."""
+    width, height = (round(side * ZOOM) for side in (picture.width, picture.height))
+    faces = []
+    for top, left in product(*(range(0, max(side - SEAM, 1), TILE - SEAM) for side in (height, width))):
+        reset_stall_timer()
+        size = min(TILE, width - left), min(TILE, height - top)
+        faces += _look(detector, picture, shift(-left, -top) @ scaling(ZOOM, ZOOM), size)
+    return sorted(faces, key=lambda face: -face.score)
 
 
 def _look(

@@ -6,9 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
+import numpy as np
+
+from .alignment import tilt
+
 CONFIDENT = 0.85  # the mean score that a persistent track needs
 CERTAIN = 0.98  # the mean score that a brief track needs, as in one shot of a video with many cuts
 PERSISTENT = 3  # sampled frames that a persistent track needs, or a quarter of them in a very short video
+SURE = 0.99  # an upright face in fair light scores above this, and a turned one below
+MOST_TILT = 25  # degrees
 
 
 @dataclass(frozen=True)
@@ -45,3 +51,8 @@ def find_subject(tracks: Iterable[Track], chosen_frames: int) -> set[int]:
         subject.add(best.number)
         candidates = [track for track in candidates if not track.coincides(best)]
     return subject
+
+
+def is_doubtful(scores: np.ndarray, landmarks: np.ndarray) -> bool:
+    """Return whether a subject's N scores and N×5×2 landmarks may be those of a turned or very dark face."""
+    return bool(np.median(scores) < SURE or np.median(np.abs(tilt(landmarks))) > MOST_TILT)

@@ -1,7 +1,7 @@
 """Following faces through a video, with few searches of the whole frame."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +14,7 @@ from .subjects import PERSISTENT
 SEARCH_EVERY = 10  # sampled frames. A new face is tracked backwards, so none of its frames is missed
 START_SCORE = 0.8  # the score needed to start a track; any detection continues one
 SAME_FACE = 0.5  # the overlap above which two boxes are one face
+Search = Callable[[Detector, Picture], list[Face]]
 
 
 @dataclass
@@ -26,21 +27,24 @@ class TrackedFrame:
         return any(face.overlap(other) > SAME_FACE for other in self.faces.values())
 
 
-def track_faces(pictures: Iterable[tuple[int, Picture]], detector: Detector) -> Iterator[TrackedFrame]:
-    """Yield every picture, in order, with its faces."""
-    tracker = Tracker(detector)
+def track_faces(
+    pictures: Iterable[tuple[int, Picture]], detector: Detector, harder: Search = search_harder
+) -> Iterator[TrackedFrame]:
+    """Yield every picture, in order, with its faces. `harder` searches where the usual search finds none."""
+    tracker = Tracker(detector, harder)
     for step, (number, picture) in enumerate(pictures):
         tracker.add(TrackedFrame(number, picture), scheduled=step % SEARCH_EVERY == 0)
         if len(tracker.recent) == SEARCH_EVERY:
             yield tracker.recent.popleft()
     if tracker.recent and not tracker.recent[-1].faces and len(tracker.recent) > 1:
-        tracker.start_tracks(search_harder(detector, tracker.recent[-1].picture))
+        tracker.start_tracks(harder(detector, tracker.recent[-1].picture))
     yield from tracker.recent
 
 
 class Tracker:
-    def __init__(self, detector: Detector) -> None:
+    def __init__(self, detector: Detector, harder: Search) -> None:
         self.detector = detector
+        self.harder = harder
         self.recent: deque[TrackedFrame] = deque()  # the frames that may still gain faces
         self.tracks = 0
         self.skipped = 0  # frames since the last search, while there are no faces
@@ -55,7 +59,7 @@ class Tracker:
         if scheduled or not (self.skipped or (followed and all(followed))):
             self.start_tracks(search(self.detector, frame.picture))
         if (scheduled or known) and not frame.faces:
-            self.start_tracks(search_harder(self.detector, frame.picture))
+            self.start_tracks(self.harder(self.detector, frame.picture))
 
     def start_tracks(self, candidates: list[Face]) -> None:
         *earlier, frame = self.recent

@@ -77,6 +77,19 @@ class Picture:
         plain = not frame.interlaced_frame and np.array_equal(to_display, np.eye(3))
         return cls(width, height, tuple(planes), to_rgb, frame if plain else None)
 
+    def turning(self, degrees: int) -> tuple[np.ndarray, int, int]:
+        """Return the matrix that turns the picture clockwise, and the width and height that it then takes."""
+        cos, sin = np.round([math.cos(math.radians(degrees)), math.sin(math.radians(degrees))], 12)
+        return _about_centre(np.array([[cos, -sin], [sin, cos]]), self.width, self.height)
+
+    def turned(self, degrees: int) -> "Picture":
+        """Return the picture turned clockwise. No pixel is copied."""
+        if not degrees:
+            return self
+        matrix, width, height = self.turning(degrees)
+        planes = tuple(Plane(plane.pixels, matrix @ plane.to_display) for plane in self.planes)
+        return Picture(width, height, planes, self.to_rgb)
+
     def warp(self, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """Warp the picture by a 3×3 `matrix`. Returns height×width×3 uint8 RGB, black outside the picture."""
         view = self._view(matrix, size, rough=False)
@@ -104,7 +117,11 @@ def _display_geometry(frame: av.VideoFrame, pixel_aspect: float) -> tuple[np.nda
         rotation = np.frombuffer(bytes(display), np.int32).reshape(3, 3)[:2, :2].T.astype(float)
         if np.linalg.det(rotation):
             linear = rotation / np.linalg.norm(rotation, axis=0) @ linear
-    stored = np.array([frame.width, frame.height])
+    return _about_centre(linear, frame.width, frame.height)
+
+
+def _about_centre(linear: np.ndarray, width: int, height: int) -> tuple[np.ndarray, int, int]:
+    stored = np.array([width, height])
     shown = np.rint(np.abs(linear) @ stored)
     matrix = np.eye(3)
     matrix[:2, :2] = linear
