@@ -9,7 +9,7 @@ from fakeline.pipeline.core.console import say
 from fakeline.pipeline.core.imports import paused_gc
 from fakeline.pipeline.faces.choice import DetectorChoice
 
-from .options import Detector, Jobs, Weights
+from .options import CROPPED, Cropped, Detector, Jobs, Weights
 
 
 def extract(
@@ -24,6 +24,7 @@ def extract(
     faces: Annotated[
         Literal["subject", "all"], typer.Option(help="Crop each video's main face, or every persistent face.")
     ] = "subject",
+    cropped: Cropped = "auto",
     scenes: Annotated[int, typer.Option(min=0, help="Whole frames to keep per video, at 640 px.")] = 0,
     decoder: Annotated[Literal["av", "decord"], typer.Option(help="The video decoder.")] = "av",
     jobs: Jobs = None,
@@ -47,8 +48,9 @@ def extract(
         decoder,
         all_faces=faces == "all",
         scenes=scenes,
+        cropped=CROPPED[cropped],
     )
-    cropped = folder.extract(
+    shards = folder.extract(
         src,
         out,
         settings,
@@ -57,7 +59,7 @@ def extract(
         scheduler=scheduler,
         check_space=space_check,
     )
-    cropped.summarise(str(out))
+    shards.summarise(str(out))
 
 
 def export(

@@ -1,7 +1,7 @@
 """Options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,3 +14,11 @@ Weights = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(min=1, max=1024, help="Videos to process at once.", show_default="one per core")
 ]
+Cropped = Annotated[
+    Literal["auto", "true", "false"],
+    typer.Option(
+        help="Whether the files are face crops already, which are only resized. auto judges each image.",
+        case_sensitive=False,
+    ),
+]
+CROPPED: dict[str, bool | Literal["auto"]] = {"auto": "auto", "true": True, "false": False}

@@ -9,7 +9,7 @@ import typer
 from fakeline.pipeline.core.home import find_workspace
 from fakeline.pipeline.core.imports import paused_gc
 
-from .options import Jobs
+from .options import CROPPED, Cropped, Jobs
 
 
 def predict(
@@ -28,6 +28,7 @@ def predict(
     stride: Annotated[
         int | None, typer.Option(min=1, help="Score every Nth frame.", show_default="as in training")
     ] = None,
+    cropped: Cropped = "auto",
     face_weights: Annotated[
         Path | None, typer.Option(help="The face detector's weights.", show_default="faces.weights")
     ] = None,
@@ -54,7 +55,7 @@ def predict(
     if workspace and settings.faces.weights and trained.about["crops"]["detector"] != "mtcnn":
         face_weights = face_weights or workspace / Path(settings.faces.weights).expanduser()
     hardware = settings.hardware.model_copy(update={"device": device or settings.hardware.device})
-    recipe = cropping.crop_settings(trained, face_weights, hardware.device)
+    recipe = cropping.crop_settings(trained, face_weights, hardware.device, CROPPED[cropped])
     if stride:
         recipe = replace(recipe, selection=Selection(stride))
     files = cropping.find_inputs(paths)

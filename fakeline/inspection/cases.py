@@ -6,7 +6,6 @@ import pandas as pd
 
 from fakeline.pipeline.report.pages.charts import CLASSES
 from fakeline.pipeline.sampling.examples import one_of_each
-from fakeline.pipeline.shards.columns import LANDMARKS
 
 from .page import Page, Thumbnail, interleave
 from .pictures import FRAME, KEY, describe, film, frame_shots, spread, thumbnails
@@ -24,7 +23,7 @@ def class_counts(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def faces_of(data: DatasetOutputs, stage: str, ids: Collection[str]) -> pd.DataFrame:
-    columns = ["id", "variant", "label", "shard", "row", *COLUMNS, *LANDMARKS]
+    columns = ["id", "variant", "label", "shard", "row", *COLUMNS]
     return rows_of_videos(data.folder(stage) / "index.parquet", "index", ids, columns)
 
 

@@ -12,6 +12,7 @@ from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.report.pages.charts import CLASSES
 from fakeline.pipeline.report.pages.page import embed, embed_photo
 from fakeline.pipeline.shards.columns import BOX, LANDMARKS
+from fakeline.pipeline.shards.index import is_face_crop
 from fakeline.pipeline.shards.reader import ShardReader
 from fakeline.pipeline.video.selection import Selection
 
@@ -88,7 +89,8 @@ def frame_shots(footage: Footage, faces: pd.DataFrame | None = None) -> list[Thu
         here = faces[faces["frame"] == number]
         marks = [_mark(face, faces[faces["track"] == face["track"]], scale) for _, face in here.iterrows()]
         scores = ", ".join(f"{score:.2f}" for score in here["score"])
-        shots.append(shot(image, f"frame {number}: {f'score {scores}' if marks else 'no face kept'}", marks))
+        finding = "a face crop, used as it is" if is_face_crop(here).any() else f"score {scores}"
+        shots.append(shot(image, f"frame {number}: {finding if marks else 'no face kept'}", marks))
     return shots
 
 

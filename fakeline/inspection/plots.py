@@ -36,7 +36,8 @@ def histograms(page: Page, videos: pd.DataFrame, titles: Mapping[str, str]) -> N
     caption = "Shares of each class's videos. Where the classes differ, a detector may learn the difference."
     with panels(page, len(titles), caption) as axes:
         for axis, (column, title) in zip(axes, titles.items(), strict=True):
-            by_class(axis, videos, column, np.histogram_bin_edges(videos[column], 25))
+            known = videos.dropna(subset=column)  # face crops have no detector's score
+            by_class(axis, known, column, np.histogram_bin_edges(known[column], 25))
             axis.set_xlabel(title)
         axes[0].legend()
 

@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fakeline.pipeline.shards.columns import BOX
+from fakeline.pipeline.faces.alignment import tilt
+from fakeline.pipeline.faces.subjects import MOST_TILT
+from fakeline.pipeline.shards.columns import BOX, LANDMARKS
 from fakeline.pipeline.shards.faults import NOT_FAILURES
 
 from .tables import whole_videos
 
 VIDEO = ["variant", "id"]
-COLUMNS = ["frame", "track", "subject", "faces", "score", *BOX]
+COLUMNS = ["frame", "track", "subject", "faces", "score", *BOX, *LANDMARKS]
 JUMP = 1  # a move by the face's own size, or a doubling or halving of that size
 SELDOM = 0.5  # of the frames searched
-MEASURES = ["faces", "crowded", "seen", "size", "score", "tracks", "jump", "before", "after"]
+MEASURES = ["faces", "crowded", "seen", "size", "score", "tilt", "tracks", "jump", "before", "after"]
 
 
 class Suspicion(NamedTuple):
@@ -32,8 +34,9 @@ def measure_tracks(crops: pd.DataFrame) -> pd.DataFrame:
     """Return a row per video that describes its faces.
 
     `faces` is the most faces in one frame, and `crowded` is that frame. The subject is in `seen` frames and
-    `tracks` tracks, with a mean `size` in pixels and detection `score`. Its largest `jump` is from the frame
-    `before` to the frame `after`. In choosing it, a change of track counts as an extra move of `JUMP`.
+    `tracks` tracks, with a mean `size` in pixels and detection `score`, and a median `tilt` in degrees. Its
+    largest `jump` is from the frame `before` to the frame `after`. In choosing it, a change of track counts as
+    an extra move of `JUMP`.
     """
     crops = crops.assign(video=crops.groupby(VIDEO, sort=False).ngroup())
     fullest = crops.loc[crops.groupby("video")["faces"].idxmax()].set_index("video")
@@ -46,12 +49,14 @@ def measure_tracks(crops: pd.DataFrame) -> pd.DataFrame:
     own = own.assign(
         size=size, jump=jump, rank=jump + JUMP * changed, before=own["frame"].shift(fill_value=0)
     )
+    own["tilt"] = np.abs(tilt(own[list(LANDMARKS)].to_numpy(float).reshape(-1, 5, 2)))
     by_video = own.groupby("video")
     worst = own.loc[by_video["rank"].idxmax()].set_index("video")
     return (
         fullest[[*VIDEO, "faces"]]
         .assign(crowded=fullest["frame"], seen=by_video.size(), tracks=by_video["track"].nunique())
         .join(by_video[["size", "score"]].mean())
+        .assign(tilt=by_video["tilt"].median())
         .assign(jump=worst["jump"], before=worst["before"], after=worst["frame"])
     )
 
@@ -62,6 +67,7 @@ def suspicions(videos: pd.DataFrame, measures: pd.DataFrame) -> list[Suspicion]:
     crowded = usable[usable["faces"] > 1].sort_values("faces", ascending=False, kind="stable")
     jumpy = usable[(usable["jump"] >= JUMP) | (usable["tracks"] > 1)]
     jumpy = jumpy.sort_values("jump", ascending=False, kind="stable")
+    turned = usable[usable["tilt"] > MOST_TILT].sort_values("tilt", ascending=False, kind="stable")
     usable["share"] = usable["seen"] / usable["chosen"]
     seldom = usable[usable["share"] < SELDOM].sort_values("share", kind="stable")
 
@@ -83,6 +89,7 @@ def suspicions(videos: pd.DataFrame, measures: pd.DataFrame) -> list[Suspicion]:
         kept("Several faces", crowded, lambda v: f"{v.faces} faces in frame {v.crowded}", "crowded"),
         kept("A jump in the track", jumpy, _jump, "before", "after"),
         kept("A face in few frames", seldom, lambda v: f"seen in {v.seen} of the {v.chosen} frames searched"),
+        kept("A turned face", turned, lambda v: f"the face lies at {v.tilt:.0f}°, and its crops are turned back"),
     ]
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from shutil import rmtree
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 import pandas as pd
 
@@ -38,8 +39,8 @@ def find_inputs(paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def crop_settings(run: TrainedRun, face_weights: Path | None, device: str = "auto") -> CropSettings:
-    """Return the settings that the run's training data was cropped with.
+def crop_settings(run: TrainedRun, face_weights: Path | None, device: str = "auto", cropped: bool | Literal["auto"] = "auto") -> CropSettings:
+    """Return the settings that the run's training data was cropped with. `cropped` is about the new files.
 
     Raises InputError for other face detector weights, since they would shift the crops.
     """
@@ -52,7 +53,7 @@ def crop_settings(run: TrainedRun, face_weights: Path | None, device: str = "aut
             f"{run.weights} was trained on faces that {detector.name} found with {wanted}, "
             f"not with {face_weights or 'the published ones'}. Give that file as --face-weights."
         )
-    settings = CropSettings.from_plan(crops, detector)
+    settings = replace(CropSettings.from_plan(crops, detector), cropped=cropped)
     return settings if run.about["view"] == SCENE else replace(settings, scenes=0)
 
 

@@ -13,7 +13,7 @@ from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.metrics.verdict import face_of, verdict_of
 from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.shards.columns import BOX, SCENE, SCENE_BOX
-from fakeline.pipeline.shards.index import ShardIndex
+from fakeline.pipeline.shards.index import ShardIndex, is_face_crop
 
 from .cropping import cropping
 from .run import TrainedRun
@@ -86,10 +86,13 @@ def _number_faces(rows: pd.DataFrame) -> pd.Series:
 def _by_file(
     files: Sequence[Path], dataset: ShardIndex, rows: pd.DataFrame, settings: CropSettings
 ) -> Iterator[Prediction]:
+    face_crops = set(dataset.index["id"][is_face_crop(dataset.index)])
     for video in dataset.videos.sort_values("id").to_dict("records"):
         frames = rows.loc[rows["id"] == video["id"], ["frame", "face", "track", "score", *BOX]]
         status, reason = video["status"], video["reason"]
         if status == "ok" and frames.empty:
             status, reason = "no_face", "no face in the whole frames that this detector scores"
+        elif video["id"] in face_crops:
+            reason = "a face crop, used as it is"
         searched = (settings.scene_frames if settings.scenes else settings.selection.frames)(video["frames"])
         yield Prediction(files[video["id"]], status, reason, video["frames"], searched, frames)

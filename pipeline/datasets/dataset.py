@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from .record import Split, Video
@@ -37,7 +38,8 @@ class Dataset:
 
     frames: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # stride and budget, by profile
     training_scenes: bool = False  # keep whole frames of every split, and not of test videos alone
-    cropped: bool = False  # its images are face crops already, so they are only resized
+    # Its images are face crops already, so they are only resized. "auto" judges each still or frame folder.
+    cropped: bool | Literal["auto"] = False
     single_face_only: bool = False  # train only on videos that never show two faces at once
     gives_all_splits: bool = False  # if True, the setting `splits` has no effect on this dataset
     full_sizes: Mapping[str, int] = field(default_factory=dict)  # videos by split, to tell a partial download

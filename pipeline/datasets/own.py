@@ -165,6 +165,7 @@ DATASET = Dataset(
     recognise=recognise,
     check=check,
     read=read,
+    cropped="auto",
     training_scenes=True,
     methods=lambda root, **options: [video.method for video in _read_ungrouped(root, **options).videos],
     demo_methods=("expression", "mouth", "resample", "swap"),

@@ -65,7 +65,7 @@ class DatasetSource:
         dataset = declaration(self.name.lower(), self.layout)
         known = list(inspect.signature(dataset.read).parameters)[2:]
         for option in self.options.keys() - known:
-            advice = suggest(option, ["path", "layout", *known])
+            advice = suggest(option, ["path", "layout", "cropped", *known])
             raise InputError(f"params.yaml: {self.name} has no setting {option}. {advice}")
         return dataset
 

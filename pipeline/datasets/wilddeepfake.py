@@ -132,6 +132,7 @@ DATASET = Dataset(
     check=check,
     read=read,
     estimate=estimate,
+    cropped=True,
     frames={"paper": {"stride": 2}},  # still leaves the 20,000 real test frames that FAMDnet's Table 3 draws
     full_sizes={"test": sum(TEST_SEQUENCES.values())},
     methods={},

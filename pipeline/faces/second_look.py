@@ -109,7 +109,8 @@ def _best_angle(detector: Detector, seen: Sequence[tuple[Picture, Face]]) -> tup
     upright = [d for d in ANGLES if scores[d] >= CONVINCING and tilts[d] <= MOST_TILT]
     # The detector is about as sure of a slightly tilted face, and most cameras are off by quarter turns.
     best = min(upright, key=lambda d: (1 - scores[d]) * (4 if d % 90 else 1), default=0)
-    clearly = tilts[0] > MOST_TILT or 1 - scores[best] < (1 - scores[0]) / 4
+    tilted = tilts[0] > MOST_TILT
+    clearly = 1 - scores[best] < (1 - scores[0]) / (2 if tilted else 4) and (tilted or 45 < best < 315)
     return (best, scores[best]) if clearly else (0, scores[0])
 
 

@@ -51,6 +51,10 @@ def departures(planner: RunPlanner, specs: list[CellSpec]) -> list[str]:
     }.items():
         if differs:
             changed.add(key)
+    for name in datasets & sources.keys():
+        usual_kind, written = sources[name].dataset.cropped, settings.datasets[name].cropped
+        if usual_kind != "auto" and written not in (None, usual_kind) and not planner.workspace.synthetic:
+            changed.add(f"datasets.{name}.cropped")
     for protocol in {spec["protocol"] for spec in specs}:
         own = settings.train.named(protocol)
         declared, name = find_protocol(protocol), planner.workspace.profile

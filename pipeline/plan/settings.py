@@ -36,12 +36,13 @@ Names = Annotated[list[str], BeforeValidator(_names)]
 
 
 class DatasetEntry(Section):
-    """One entry of `datasets`: a path, or a mapping with `path`, `layout` and options for `read`."""
+    """One entry of `datasets`: a path, or a mapping with `path`, `layout`, `cropped` and options for `read`."""
 
     model_config = ConfigDict(extra="allow")
 
     path: str | None = None
     layout: Annotated[str | None, AnyCase] = None
+    cropped: Annotated[bool | Literal["auto"] | None, AnyCase] = None  # None takes the layout's
 
     @model_validator(mode="before")
     @classmethod

@@ -106,6 +106,9 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, SamplingRule
         "weights": workspace.face_detector.identity(),
         "margin": settings.faces.margin,
     }
+    written = None if workspace.synthetic else settings.datasets[name].cropped
+    if cropped := dataset.cropped if written is None else written:
+        crops["cropped"] = cropped
     trains_boxes = any(rule.scenes and rule.split != "test" for rule in rules.values())
     whole = dataset.training_scenes or "scenes" in given or trains_boxes
     cropping = {

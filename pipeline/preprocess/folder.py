@@ -18,7 +18,7 @@ from ..shards.space import estimate_bytes, may_fit
 from ..shards.store import CropStore
 from ..store.edits import same_code_check, watch_code
 from ..store.parquet import kind_of_table, read_table
-from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES, kind_of
 from .crop import CropJob, CropSettings
 from .proposal import count_frames
 from .recipe import crop_recipes, recipe_in_use
@@ -48,7 +48,10 @@ def extract(
     hashes = hash_files(paths, out / ".hashes")
 
     def keys_of(recipe: object) -> list[str]:
-        return [digest(content or name, recipe) for name, content in zip(names, hashes, strict=True)]
+        return [
+            digest(content or name, recipe, *settings.key_for(kind_of(name)))
+            for name, content in zip(names, hashes, strict=True)
+        ]
 
     keys = keys_of(recipe_in_use(recipes, lambda _: store, keys_of))
     jobs = [

@@ -20,6 +20,8 @@ def crop_recipes(settings: CropSettings) -> list[dict[str, Any]]:
         "all_faces": settings.all_faces,
         "scenes": settings.scenes,
     }
+    if settings.cropped is True:  # left out otherwise, so that the keys from before this setting still hold
+        recipe["cropped"] = True
     return [recipe | {"code": code} for code in crop_codes()]
 
 
@@ -28,6 +30,6 @@ def recipe_in_use(
 ) -> Any:
     """Of equivalent recipes, return the first, unless some of the videos are stored under another."""
     for recipe in recipes[1:]:
-        if (held := store_of(recipe).statuses()) and not held.keys().isdisjoint(keys_of(recipe)):
+        if (held := store_of(recipe).held()) and not held.isdisjoint(keys_of(recipe)):
             return recipe
     return recipes[0]

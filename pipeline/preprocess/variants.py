@@ -59,13 +59,14 @@ class VariantJobs:
             expected=np.array([job.expected_bytes for job in self.jobs], np.int64),
             todo=~videos["key"].isin(list(statuses)) & (videos["bytes"] > 0),
             status=[statuses.get(key, "ok") for key in videos["key"]],
+            held=videos["key"].isin(list(self.crop_store.held())),  # if only by an earlier release
             crops=videos["chosen"],
             needs_video=self.excluded is None,
         )
         return (
             videos
             if self.excluded is None
-            else pd.concat([videos, self.excluded.assign(needs_video=False, todo=False)])
+            else pd.concat([videos, self.excluded.assign(needs_video=False, todo=False, held=True)])
         )
 
     def _with_keys(self, videos: pd.DataFrame) -> pd.DataFrame:
@@ -110,7 +111,7 @@ class VariantPlanner:
             for video, source in zip(videos.itertuples(), sources_of(videos, root), strict=True):
                 crf = None if pd.isna(video.crf) else int(video.crf)
                 own = settings if video.split in scene_splits else without_scenes
-                key = digest(video.hash or video.id, recipe, crf, own.scenes)
+                key = digest(video.hash or video.id, recipe, crf, own.scenes, *own.key_for(source.kind))
                 expected = estimate_bytes(video.chosen, own.scenes)
                 yield CropJob(key, video.bytes + 1, source, own, crf, expected, video.hash)
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..metrics.blocks import compare_blocks, holm
 from ..metrics.classification import Estimate
-from ..metrics.names import BLOCK_METRICS, COSTS, PAIRED_METRICS, WITHOUT_TEST_SET
+from ..metrics.names import BLOCK_METRICS, BOX_METRICS, COSTS, PAIRED_METRICS, WITHOUT_TEST_SET
 from ..plan.layout import Cell, ScoreRef, TableLayout
-from .measure import block_maps, measure, measure_boxes
+from .measure import block_maps, lacks_frames, measure, measure_boxes
 from .results import Results
 
 NO_DRAWS = np.empty(0)
@@ -110,6 +110,8 @@ def _estimate(results: Results, cell: Cell, source: ScoreRef) -> Estimate:
         if metric not in known:
             raise Unavailable("not timed yet")
         return Estimate(known[metric], NO_DRAWS)
+    if metric in (*BOX_METRICS, *BLOCK_METRICS) and lacks_frames(results, source):
+        raise Unavailable("needs whole frames")
     if metric in BLOCK_METRICS:
         tests = compare_blocks(block_maps(results, source), block_maps(results, cell.against[0]))
         return Estimate(tests["p_wilcoxon" if metric == "p_holm" else metric], NO_DRAWS)

@@ -60,6 +60,13 @@ def video_scores(faces: pd.DataFrame) -> pd.DataFrame:
     return means.groupby([*VIDEO, "group", "label"]).max().reset_index()
 
 
+def lacks_frames(results: Results, source: ScoreRef) -> bool:
+    """Return whether most of a test set is face crops, in which there is no box to find."""
+    sample = results.sample(source)
+    counts = [results.face_crops(sample, name) for name in sample.rules]
+    return 2 * sum(crops for crops, _ in counts) > sum(videos for _, videos in counts)
+
+
 @cached_per_results
 def measure_boxes(results: Results, source: ScoreRef) -> dict[str, float]:
     truth, found = results.scores(source), results.detections(source)

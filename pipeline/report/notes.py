@@ -11,9 +11,10 @@ from ..plan.layout import TableLayout
 from ..preprocess.degradations.kinds import VIDEO_CODEC
 from ..protocols.papers import EXTRA
 from ..sampling.rule import SamplingRule
+from ..shards.columns import SCENE, SCENE_SIZE
 from . import quoted
 from .conditions import samples_behind
-from .measure import block_maps, measure
+from .measure import block_maps, lacks_frames, measure
 from .results import Results
 
 OPTIMISERS = {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD"}
@@ -29,6 +30,7 @@ def notes_for(results: Results, table: TableLayout) -> list[str]:
         *table.notes,
         *_on_metrics(results, table),
         *_on_runs(results, table),
+        *_on_face_crops(results, table),
         *_on_pictures(results, samples_behind(results, table.cells)),
         *quoted.remarks(table),
     ]
@@ -56,7 +58,8 @@ def _on_metrics(results: Results, table: TableLayout) -> Iterator[str]:
         if cell.metric in COSTS and cell.repeats and (cost := results.cost(cell.sources[0].run)):
             single = "Time is the median for one image, with NMS. " if "latency_ms" in metrics else ""
             yield f"{single}Timed on {cost['hardware']}, warm, with the images already on the device."
-    sources = dict.fromkeys(s for cell in table.cells if cell.metric in BLOCK_METRICS for s in cell.sources)
+    compared = (cell for cell in table.cells if cell.metric in BLOCK_METRICS)
+    sources = dict.fromkeys(s for cell in compared for s in cell.sources if not lacks_frames(results, s))
     if maps := [
         block_maps(results, source) for source in sources if not measure(results, source).skip_reason
     ]:
@@ -110,6 +113,29 @@ def _frames(rule: SamplingRule, purpose: str, datasets: int) -> str:
         each = " a dataset" if datasets > 1 else ""
         limits.append(f"{rule.most[0]:,} real and {rule.most[1]:,} fake {purpose}frames{each}")
     return "; real faces only" * rule.real_only + (f"; at most {' and '.join(limits)}" if limits else "")
+
+
+def _on_face_crops(results: Results, table: TableLayout) -> Iterator[str]:
+    ours = [cell for cell in table.cells if not all(results.outside(source.run) for source in cell.sources)]
+    for sample in samples_behind(results, ours):
+        for name, rule in sample.rules.items():
+            title, (crops, videos) = results.layout.titles[name], results.face_crops(sample, name)
+            if crops and crops == videos:
+                yield f"{title} is someone else's face crops, which are resized and not aligned as ours are."
+            elif crops:
+                yield (
+                    f"In the {rule.split} split of {title}, {crops:,} of {videos:,} videos are someone else's "
+                    f"face crops, which are only resized. To treat all alike, set datasets.{name}.cropped."
+                )
+    for cell in ours:
+        runs = [results.run(source.run) for source in cell.sources if not results.outside(source.run)]
+        for sample in samples_behind(results, [cell]) if any(run.view == SCENE for run in runs) else ():
+            for name in sample.rules:
+                if results.face_crops(sample, name)[0]:
+                    yield (
+                        f"Box detectors get the face crops of {results.layout.titles[name]} in place of whole "
+                        f"frames, resized to {SCENE_SIZE} px, and the face's box is the whole crop."
+                    )
 
 
 def _on_pictures(results: Results, samples: list[SampleSpec]) -> Iterator[str]:

@@ -15,6 +15,7 @@ from ..engine.runs.specs import NOT_TRAINED, PROVENANCE, RunSpec, SampleSpec, is
 from ..engine.training.chance import classifier_at_chance
 from ..plan.layout import ReportLayout, ScoreRef
 from ..sampling.rule import SamplingRule
+from ..shards.index import is_face_crop
 from ..store.formats import check_format
 from ..store.parquet import read_table
 
@@ -108,6 +109,12 @@ class Results:
         """The videos that a sample is drawn from, whether or not they gave a face."""
         return pd.concat(_listed(self, name, rule) for name, rule in sample.rules.items())
 
+    def face_crops(self, sample: SampleSpec, dataset: str) -> tuple[int, int]:
+        """Count the sample's usable videos of one dataset that were face crops already, and all of them."""
+        videos = _listed(self, dataset, sample.rules[dataset])
+        usable = videos["id"][videos["status"] == "ok"]
+        return int(usable.isin(_face_crops(self, dataset)).sum()), len(usable)
+
     def listed_for(self, source: ScoreRef) -> pd.DataFrame:
         return _of_method(self.listed(self.sample(source)), source)
 
@@ -128,6 +135,14 @@ def cached_per_results(function: Function) -> Function:
 def _listed(results: Results, dataset: str, rule: SamplingRule) -> pd.DataFrame:
     videos = results.videos[dataset]
     return _of_method(videos[(videos["variant"] == rule.variant) & (videos["split"] == rule.split)], rule)
+
+
+@cached_per_results
+def _face_crops(results: Results, dataset: str) -> set[str]:
+    if not results.about(dataset).get("crops", {}).get("cropped"):
+        return set()
+    index = read_table(results.cache / "shard" / dataset / "index.parquet", "index", ["id", "score"])
+    return set(index["id"][is_face_crop(index)])
 
 
 def _of_method(rows: pd.DataFrame, chosen: ScoreRef | SamplingRule) -> pd.DataFrame:

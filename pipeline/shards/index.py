@@ -17,6 +17,11 @@ SHARDS = "shards"
 INHERITED = ["id", "path", "variant", "label", "method", "group", "split", "key"]
 
 
+def is_face_crop(index: pd.DataFrame) -> pd.Series:
+    """Return which rows were face crops already. No detector looked at those, so they have no score."""
+    return index["score"].isna()
+
+
 @dataclass
 class ShardIndex:
     videos: pd.DataFrame
@@ -80,6 +85,8 @@ class ShardIndex:
         excluded = self.videos[self.videos["status"] != "ok"]
         usable = len(self.videos) - len(excluded)
         say(f"{title}: {len(self.index):,} crops from {usable:,} of {len(self.videos):,} videos.")
+        if given := self.videos["key"].isin(self.index["key"][is_face_crop(self.index)]).sum():
+            say(f"  Face crops already, and only resized: {given:,} of them.")
         for video in excluded.head(most).itertuples():
             name = f"{video.path} {getattr(video, 'member', '')}".rstrip()
             say(f"  {name}: {video.status}: {video.reason}")

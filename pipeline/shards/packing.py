@@ -48,7 +48,8 @@ def pack(spools: Sequence[Path], folder: Path, edition: str) -> Path:
     rows = [{"key": spool.name, **vars(outcome)} for spool, outcome in zip(spools, outcomes, strict=True)]
     contents = pa.BufferOutputStream()
     pq.write_table(pa.Table.from_pylist(rows, CONTENTS), contents, compression="zstd")
-    part = folder / f"part-{digest([spool.name for spool in spools], edition)}.h5"
+    # With the exclusions in the name, videos that are tried again never replace their earlier part.
+    part = folder / f"part-{digest([spool.name for spool in spools], edition, exclusions_version())}.h5"
     write_part(
         part,
         {view: [length for video in spans[view] for _, length, _ in video] for view in VIEWS},

@@ -15,8 +15,10 @@ from ..core.console import progress, say
 from ..core.errors import RETRYABLE_FAILURE, DamageError
 from ..core.files import sweep
 from ..core.workers import Pool, WorkerFailure
+from ..faces.subjects import is_doubtful
 from ..store.locks import file_lock
 from ..store.steps import exclusions_version
+from .columns import LANDMARKS
 from .damage import Parts
 from .packing import CONTENTS, pack, read_contents, unnest
 from .part import read_attribute
@@ -25,11 +27,13 @@ from .spool import Job, VideoResult, check_spool, run_job
 
 PART_BYTES = 2**30
 PULLED = "pulled"  # the folder for pulled parts, in place of a recipe's hash
+SECOND_LOOK = 2  # the version of the exclusions from which turned and dark faces are looked at again
 
 
 class Packed(NamedTuple):
     part: Path
     status: str
+    outdated: bool  # this release may do better with the video
 
 
 class CropStore:
@@ -52,7 +56,8 @@ class CropStore:
             self._take_pulled(by_key, parts)
             for error in parts.damaged(quick=True):
                 say(f"{error.finding} {parts.set_aside(error.path)}")
-            packed = _packed(parts)
+            held = _packed(parts)
+            packed = {key for key, video in held.items() if not video.outdated}
             # Long videos go first, so that no worker is left with one at the end.
             todo = sorted(
                 (job for job in by_key.values() if job.key not in packed), key=lambda j: (-j.work, j.key)
@@ -65,14 +70,22 @@ class CropStore:
             finally:
                 sweep(self.spools)  # of workers that crashed or were stopped
             if todo:
-                packed = _packed(parts)
-            return _collect({key: packed[key].part for key in by_key.keys() - faults}, faults)
+                held = _packed(parts)
+            # Without the video, as in a clone, an earlier release's result stands.
+            faults = {key: fault for key, fault in faults.items() if fault.status != "missing" or key not in held}
+            return _collect({key: held[key].part for key in by_key.keys() - faults}, faults)
 
     def statuses(self) -> dict[str, str]:
         """Return the status of each finished video, by key. Changes nothing."""
-        packed = _packed([*Parts(self.folder), *(Parts(self.pulled) if self.pulled else ())])
         spooled = {spool.name: "ok" for spool in self.spools.glob("[!.]*")}
-        return spooled | {key: status for key, (_, status) in packed.items()}
+        return spooled | {key: status for key, (_, status, outdated) in self._all().items() if not outdated}
+
+    def held(self) -> set[str]:
+        """Return the keys of the finished videos, and of those that this release would try again."""
+        return {spool.name for spool in self.spools.glob("[!.]*")} | self._all().keys()
+
+    def _all(self) -> dict[str, Packed]:
+        return _packed([*Parts(self.folder), *(Parts(self.pulled) if self.pulled else ())])
 
     @contextmanager
     def alone(self) -> Iterator[None]:
@@ -95,7 +108,9 @@ class CropStore:
         if self.pulled:
             with CropStore(self.pulled).alone():
                 waiting = _packed(pulled := Parts(self.pulled))
-                for part in {waiting[key].part for key in (waiting.keys() & keys) - _packed(parts).keys()}:
+                own = _packed(parts)
+                better = (key for key in waiting.keys() & keys if _is_better(waiting[key], own.get(key)))
+                for part in {waiting[key].part for key in better}:
                     parts.take(part, pulled)
 
     def _spooled(self, packed: Collection[str]) -> set[str]:
@@ -151,21 +166,31 @@ class CropStore:
 def _packed(parts: Iterable[Path]) -> dict[str, Packed]:
     """Return each packed video's part and status, by key.
 
-    Videos that an earlier release excluded are left out, and so tried again, if this release can use more.
+    Videos that an earlier release excluded are outdated, and so tried again, if this release can use more.
     """
     found: dict[str, Packed] = {}
     for part in parts:
         with suppress(DamageError):  # its videos are cropped again
             videos = read_contents(part, ["key", "status"]).to_pydict()
-            retried = set(videos["status"]) != {"ok"} and _exclusions_outdated(part)
+            version = int(read_attribute(part, "exclusions") or 1)
+            doubtful = _doubtful(part) if version < SECOND_LOOK <= exclusions_version() else set()
             for key, status in zip(videos["key"], videos["status"], strict=True):
-                if status == "ok" or not retried:
-                    found.setdefault(key, Packed(part, status))
+                outdated = key in doubtful or (status != "ok" and version < exclusions_version())
+                if _is_better(video := Packed(part, status, outdated), found.get(key)):
+                    found[key] = video
     return found
 
 
-def _exclusions_outdated(part: Path) -> bool:
-    return int(read_attribute(part, "exclusions") or 1) < exclusions_version()
+def _is_better(video: Packed, other: Packed | None) -> bool:
+    return other is None or (other.outdated and not video.outdated)
+
+
+def _doubtful(part: Path) -> set[str]:
+    """Return the keys of the videos whose subject would now get a second look."""
+    crops = unnest(read_contents(part), part.name)[1].query("subject")
+    scores, landmarks = crops["score"].to_numpy(float), crops[list(LANDMARKS)].to_numpy(float)
+    by_key = crops.groupby("key").indices
+    return {str(key) for key, at in by_key.items() if is_doubtful(scores[at], landmarks[at].reshape(-1, 5, 2))}
 
 
 def _collect(homes: dict[str, Path], faults: dict[str, VideoResult]) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -32,11 +32,15 @@ class DecordReader:
             raise _refusal(f"cannot open this {probe.packets.container} file") from error
         self.count = len(self.video)
         self.rate = probe.rate
+        self.started = False
         if self.count != probe.count:
             raise _refusal(f"counts {self.count} frames where there are {probe.count}")
 
     def pictures(self, selection: Selection) -> Iterator[tuple[int, Picture]]:
         wanted = set(selection.frames(self.count))
+        if self.started:  # a second pass
+            self.video.seek(0)
+        self.started = True
         for number in range(self.count):
             reset_stall_timer()
             try:

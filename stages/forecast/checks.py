@@ -186,7 +186,7 @@ class Doctor:
     def _from_shards(self, name: str, videos: pd.DataFrame | None) -> tuple[Level, str]:
         if videos is not None:
             failed = videos["key"].isin(failed_before(self.workspace.store).values.keys())
-            if needed := (videos["todo"] & videos["needs_video"] & ~failed).sum():
+            if needed := (videos["todo"] & videos["needs_video"] & ~videos["held"] & ~failed).sum():
                 return "error", (
                     f"The settings need crops of {counted(needed, 'video')} that the shards of {name} lack, "
                     f"and {self.workspace.roots[name]} has no videos. Crop where they are, and pull again."

@@ -51,7 +51,7 @@ def _dataset(data: DatasetOutputs) -> dict[str, str]:
         row |= {
             "splits": ", ".join(plan["splits"]),
             "frames": f"1 in {crops['stride']}" + (f", at most {crops['budget']}" if crops["budget"] else ""),
-            "faces by": crops["detector"],
+            "faces by": "its makers" if crops.get("cropped") is True else crops["detector"],
             "variants": ", ".join(["hq", *plan["variants"]]),
         }
     return row | {"folder": "synthetic" if data.stored.workspace.synthetic else str(data.root or "")}
