@@ -89,7 +89,11 @@ def suspicions(videos: pd.DataFrame, measures: pd.DataFrame) -> list[Suspicion]:
         kept("Several faces", crowded, lambda v: f"{v.faces} faces in frame {v.crowded}", "crowded"),
         kept("A jump in the track", jumpy, _jump, "before", "after"),
         kept("A face in few frames", seldom, lambda v: f"seen in {v.seen} of the {v.chosen} frames searched"),
-        kept("A turned face", turned, lambda v: f"the face lies at {v.tilt:.0f}°, and its crops are turned back"),
+        kept(
+            "A turned face",
+            turned,
+            lambda v: f"the face lies at {v.tilt:.0f}°, and its crops are turned back",
+        ),
     ]
 
 

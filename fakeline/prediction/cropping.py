@@ -39,7 +39,9 @@ def find_inputs(paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def crop_settings(run: TrainedRun, face_weights: Path | None, device: str = "auto", cropped: bool | Literal["auto"] = "auto") -> CropSettings:
+def crop_settings(
+    run: TrainedRun, face_weights: Path | None, device: str = "auto", cropped: bool | Literal["auto"] = "auto"
+) -> CropSettings:
     """Return the settings that the run's training data was cropped with. `cropped` is about the new files.
 
     Raises InputError for other face detector weights, since they would shift the crops.

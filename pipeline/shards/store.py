@@ -72,7 +72,9 @@ class CropStore:
             if todo:
                 held = _packed(parts)
             # Without the video, as in a clone, an earlier release's result stands.
-            faults = {key: fault for key, fault in faults.items() if fault.status != "missing" or key not in held}
+            faults = {
+                key: fault for key, fault in faults.items() if fault.status != "missing" or key not in held
+            }
             return _collect({key: held[key].part for key in by_key.keys() - faults}, faults)
 
     def statuses(self) -> dict[str, str]:
@@ -190,7 +192,9 @@ def _doubtful(part: Path) -> set[str]:
     crops = unnest(read_contents(part), part.name)[1].query("subject")
     scores, landmarks = crops["score"].to_numpy(float), crops[list(LANDMARKS)].to_numpy(float)
     by_key = crops.groupby("key").indices
-    return {str(key) for key, at in by_key.items() if is_doubtful(scores[at], landmarks[at].reshape(-1, 5, 2))}
+    return {
+        str(key) for key, at in by_key.items() if is_doubtful(scores[at], landmarks[at].reshape(-1, 5, 2))
+    }
 
 
 def _collect(homes: dict[str, Path], faults: dict[str, VideoResult]) -> tuple[pd.DataFrame, pd.DataFrame]:

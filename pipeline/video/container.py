@@ -1,7 +1,7 @@
 """Opening a video file, and reading its packets without decoding them."""
 
 import errno
-import struct
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,16 +10,25 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
 from ..core.errors import VideoError
 from ..core.guard import reset_stall_timer
 from .limits import check_length, check_size
+from .markers import marker_test
+from .truncation import declared_size, ends_within_stream, head_of, pictures_are_whole
 
 # Naming the containers keeps out playlists, which would open other files or URLs.
-CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,h264,hevc,m4v,flv,asf,ogg,mxf,yuv4mpegpipe,gif"
-ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+CONTAINERS = (
+    "mov,matroska,avi,mpeg,mpegts,mpegvideo,h264,hevc,m4v,flv,asf,ogg,mxf,yuv4mpegpipe,gif,"
+    "apng,av1,dv,h263,ivf,mjpeg,nut,obu,rm,vc1,vvc,wtv"
+)
+# The codes with which FFmpeg may mean that a file's content is bad, or is in a form that it lacks.
+AMBIGUOUS = (errno.EPERM, errno.EIO, errno.EAGAIN, errno.ENOSYS, errno.ENOTSUP, errno.EINVAL, errno.ENOENT)
+THUMBNAIL = 200  # pixels, on the longer side
+DEFAULT_BONUS = 5_000_000  # the pixels that the flag "default" is worth, as in the ffmpeg program
+MARKER_BYTES = 7  # an end marker is no longer than this, and hardly any frame is as short
 DEFAULT_RATE = Fraction(25)
 
 
@@ -39,27 +48,54 @@ class Packets:
 def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     if not path.stat().st_size:
         raise VideoError("unreadable", "the file is empty")
+    with _open(path) as container:
+        try:
+            stream = _main_stream(container, path)
+            check_size(stream.codec_context.width, stream.codec_context.height)
+            stream.codec_context.thread_count = 1  # videos run side by side, which scales better than threads
+            yield container, stream
+        except av.FFmpegError as error:
+            _raise_if_passing(error, path)
+            raise VideoError("damaged", f"decoding failed: {error.strerror}") from error
+
+
+def _open(path: Path) -> InputContainer:
     try:
-        container = av.open(
+        return av.open(
             str(path.absolute()),
             container_options={"format_whitelist": CONTAINERS, "protocol_whitelist": "file"},
         )
     except av.FFmpegError as error:
         _raise_if_passing(error, path)
         raise _why_unreadable(path) from error
-    with container:
-        streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
-        if not streams:
-            raise VideoError("unreadable", "the file has no video stream")
-        if (codec := streams[0].codec_context) is None:
-            raise VideoError("unreadable", "FFmpeg has no decoder for this video's codec")
-        check_size(codec.width, codec.height)
-        codec.thread_count = 1  # videos run side by side, which scales better than threads
-        try:
-            yield container, streams[0]
-        except av.FFmpegError as error:
-            _raise_if_passing(error, path)
-            raise VideoError("damaged", f"decoding failed: {error.strerror}") from error
+
+
+def _main_stream(container: InputContainer, path: Path) -> VideoStream:
+    """Choose as the ffmpeg program does, but never a cover or a preview beside the video itself."""
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not streams:
+        raise VideoError("unreadable", "the file has no video stream")
+    if not (streams := [stream for stream in streams if stream.codec_context is not None]):
+        raise VideoError("unreadable", "FFmpeg has no decoder for this video's codec")
+    if len(streams) == 1:
+        return streams[0]
+    counts = Counter(index for index, _, _ in _times(path))
+    most = max(counts[stream.index] for stream in streams)
+
+    def merit(stream: VideoStream) -> tuple[bool, bool, int]:
+        moving = counts[stream.index] > max(most / 10, 1) or counts[stream.index] == most
+        bonus = DEFAULT_BONUS * bool(stream.disposition & Disposition.default)
+        return moving, max(stream.width, stream.height) > THUMBNAIL, stream.width * stream.height + bonus
+
+    return max(streams, key=merit)
+
+
+def _times(path: Path) -> Iterator[tuple[int, float, float]]:
+    """Yield the stream index, start and end in seconds of every packet of pictures or sound."""
+    with _open(path) as container:
+        for packet in packets_of(container, *container.streams.video, *container.streams.audio):
+            unit, start = float(packet.time_base or 0), packet.dts if packet.pts is None else packet.pts
+            yield packet.stream.index, (start or 0) * unit, ((start or 0) + (packet.duration or 0)) * unit
 
 
 def fraction_of(ratio: av.AVRational) -> Fraction | None:
@@ -73,41 +109,44 @@ def _raise_if_passing(error: av.FFmpegError, path: Path) -> None:
     FFmpeg reports some bad data as EPERM, EIO or EAGAIN, and some read errors as bad data. So the file is at
     fault only if it can be read to its end.
     """
-    ambiguous = error.errno in (errno.EPERM, errno.EIO, errno.EAGAIN)
-    if isinstance(error, OSError | MemoryError) and not ambiguous:
+    if isinstance(error, OSError | MemoryError) and error.errno not in AMBIGUOUS:
         raise error
     with path.open("rb") as file:
         while file.read(2**22):
             reset_stall_timer()
 
 
-def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
+def packets_of(container: InputContainer, *streams: Stream) -> Iterator[av.Packet]:
     """Yield the packets that hold data. An empty one, as for a repeated frame, would end decoding."""
     with suppress(IndexError):  # av may raise it after the last packet, if a stream appeared midway
-        for packet in container.demux(stream):
+        for packet in container.demux(*streams):
             reset_stall_timer()
             if packet.size:
                 yield packet
 
 
 def scan_packets(path: Path) -> Packets:
-    """Read every packet and decode none. A file that is cut short is refused."""
+    """Read every packet and decode none. A file that lacks some of its pictures is refused."""
     with open_video(path) as (container, stream):
         size = path.stat().st_size
         check_length(len(stream.index_entries))
-        promised = max(_declared_size(path), *(entry.pos + entry.size for entry in stream.index_entries), 0)
-        if promised > size:
+        indexed = max((entry.pos + entry.size for entry in stream.index_entries), default=0)
+        promised = max(declared_size(path), indexed)
+        if indexed > size or (promised > size and not pictures_are_whole(stream, _times(path))):
             raise VideoError("truncated", f"the file is cut short: it has {size:,} of {promised:,} bytes")
         shown, hidden, cut = [], 0, False
+        is_marker = marker_test(stream)
         for packet in packets_of(container, stream):
             cut = packet.is_corrupt
+            if is_marker(packet):
+                continue
             if packet.is_discard:
                 hidden += 1
             else:
                 shown.append(packet.pts)
                 check_length(len(shown))
         name = container.format.name.split(",")[0]
-        if cut or (name == "mpegts" and all(size % packet_size for packet_size in (188, 192, 204))):
+        if cut or (name == "mpegts" and ends_within_stream(path, stream)):
             raise VideoError("truncated", "the file is cut short: it ends in the middle of a frame")
         codec = stream.codec_context
         return Packets(
@@ -127,7 +166,9 @@ def count_packets(path: Path) -> int:
     with open_video(path) as (container, stream):
         if container.format.name.startswith("mov"):
             check_length(len(stream.index_entries))
-            return sum(not entry.is_discard for entry in stream.index_entries)
+            sizes = [entry.size for entry in stream.index_entries if not entry.is_discard]
+            if min(sizes, default=0) > MARKER_BYTES:
+                return len(sizes)
     return scan_packets(path).count
 
 
@@ -138,30 +179,8 @@ def _display_order(timestamps: list[int | None], reordered: bool) -> list[int] |
     return ordered if len(ordered) == len(timestamps) and not made_up else None
 
 
-def _head(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(1024)
-
-
-def _declared_size(path: Path) -> int:
-    """Return the file size in an AVI, WMV or Matroska header, else 0. FFmpeg does not report truncation."""
-    head = _head(path)
-    if head.startswith(b"RIFF"):
-        (length,) = struct.unpack_from("<I", head, 4)
-        return 0 if length == 0xFFFFFFFF else 8 + length  # all ones: written to a pipe, length unknown
-    if (properties := head.find(ASF_PROPERTIES)) >= 0:
-        return int.from_bytes(head[properties + 40 : properties + 48], "little")
-    segment = head.find(b"\x18\x53\x80\x67") + 4
-    if head.startswith(b"\x1a\x45\xdf\xa3") and 4 <= segment < len(head):
-        width = 9 - head[segment].bit_length()
-        unknown = (1 << 7 * width) - 1
-        length = int.from_bytes(head[segment : segment + width]) & unknown
-        return 0 if length == unknown else segment + width + length
-    return 0
-
-
 def _why_unreadable(path: Path) -> VideoError:
-    head = _head(path)
+    head = head_of(path)
     if head[4:8] == b"ftyp":
         return VideoError("truncated", "the MP4 index is missing or broken, as in an unfinished download")
     if head.lstrip().startswith(b"<"):

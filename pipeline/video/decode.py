@@ -10,6 +10,7 @@ import av
 from ..core.errors import VideoError
 from .container import fraction_of, open_video, packets_of, scan_packets
 from .limits import check_size
+from .markers import marker_test
 from .picture import Picture
 from .selection import Selection
 
@@ -83,9 +84,9 @@ class AvReader:
                 try:
                     frames = codec.decode(packet)
                 except av.InvalidDataError:
-                    if started:
+                    if started and not (packet and marker_test(stream)(packet)):
                         raise
-                    continue  # a recording may begin before its first keyframe
+                    continue  # a marker, or a recording that begins before its first keyframe
                 for frame in frames:
                     if frame.is_corrupt:
                         raise VideoError("damaged", "a frame is damaged, or the file is cut short")

@@ -17,6 +17,8 @@ PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (420, 422, 444
 # The weights of red and blue in luma, by FFmpeg's colour space number. Like FFmpeg, take BT.601 otherwise.
 LUMA_WEIGHTS = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
 BT601 = (0.299, 0.114)
+UNSPECIFIED, BT2020, BT2020_CONSTANT = 2, 9, 10
+CONVERTIBLE = {0, 1, UNSPECIFIED, 4, 5, 6, 7, BT2020}  # FFmpeg refuses to convert from other colour spaces
 EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
@@ -61,6 +63,8 @@ class Picture:
         check_size(width, height)  # which a pixel aspect can stretch
         if not (min(width, height) and 1 / MOST_STRETCH <= (pixel_aspect or 1) <= MOST_STRETCH):
             raise VideoError("damaged", "its header gives the pixels an impossible shape")
+        if frame.colorspace not in CONVERTIBLE:
+            frame.colorspace = BT2020 if frame.colorspace == BT2020_CONSTANT else UNSPECIFIED
         if frame.format.name in PLANAR:
             full_range = frame.color_range == ColorRange.JPEG or "j" in frame.format.name
             to_rgb = _yuv_to_rgb(frame.colorspace, full_range)
@@ -71,7 +75,7 @@ class Picture:
                 planes.append(Plane(rows[:, : plane.width], to_display @ subsampling))
         else:
             to_rgb = None
-            planes = [Plane(frame.to_ndarray(format="rgb24", interpolation=EXACT, threads=1), to_display)]
+            planes = [Plane(_converted(frame), to_display)]
         if frame.interlaced_frame:
             planes = [_top_field(plane) for plane in planes]
         plain = not frame.interlaced_frame and np.array_equal(to_display, np.eye(3))
@@ -109,6 +113,15 @@ class Picture:
 
     def rgb(self) -> np.ndarray:
         return self.warp(np.eye(3), (self.width, self.height))
+
+
+def _converted(frame: av.VideoFrame) -> np.ndarray:
+    try:
+        return frame.to_ndarray(format="rgb24", interpolation=EXACT, threads=1)
+    except MemoryError:
+        raise
+    except (av.FFmpegError, ValueError) as error:
+        raise VideoError("unsupported", f"FFmpeg cannot convert its pixels, {frame.format.name}") from error
 
 
 def _display_geometry(frame: av.VideoFrame, pixel_aspect: float) -> tuple[np.ndarray, int, int]:

@@ -11,12 +11,13 @@ from pathlib import Path, PurePosixPath
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from ..core.errors import VideoError
 from ..core.guard import reset_stall_timer
 from .archives import BROKEN, frames_in, open_archive, read_member
 from .container import DEFAULT_RATE
+from .heif import decode_heif
 from .limits import IMAGE_BYTES, IMAGE_PIXELS, check_length, check_size
 from .picture import Picture
 from .selection import Selection
@@ -74,16 +75,35 @@ def _decode(name: str, data: bytes) -> np.ndarray:
     except Exception:  # OpenCV reads more kinds of TIFF, so let it try
         size = (0, 0)
     check_size(*size, IMAGE_PIXELS)
-    try:
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)  # follows EXIF rotation
-    except cv2.error as error:
-        if error.code == cv2.Error.StsNoMem:
-            raise MemoryError from error
-        image = None
+    if data[4:8] != b"ftyp":
+        image = _with_opencv(data)
+    elif size == (0, 0):
+        image = decode_heif(data)
+    else:
+        image = _with_pillow(data)  # AVIF, which OpenCV neither turns nor reads in every build
     if image is None:
         raise VideoError("unreadable", f"{name} is not a whole image")
     check_size(image.shape[1], image.shape[0], IMAGE_PIXELS)
     return image
+
+
+def _with_opencv(data: bytes) -> np.ndarray | None:
+    try:
+        return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)  # follows EXIF rotation
+    except cv2.error as error:
+        if error.code == cv2.Error.StsNoMem:
+            raise MemoryError from error
+        return None
+
+
+def _with_pillow(data: bytes) -> np.ndarray | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))).convert("RGB"))
+    except MemoryError:
+        raise
+    except Exception:  # Pillow has no one error for a bad file
+        return None
 
 
 @lru_cache(maxsize=2)  # an archive holds many sequences, and listing it takes longer than reading one
