@@ -10,6 +10,7 @@ from .alignment import template, tilt
 from .detection import Detector, Face
 from .search import search_filling
 from .subjects import MOST_TILT
+from .tracking import START_SCORE
 
 USUAL_MARGIN = 1.3
 MOST_OBLONG = 1.6  # a crop's longer side over its shorter
@@ -30,7 +31,7 @@ def are_face_crops(detector: Detector, pictures: Sequence[Picture]) -> bool:
         short, long = sorted((picture.width, picture.height))
         if long > MOST_OBLONG * short:
             return False
-        if faces := search_filling(detector, picture):
+        if (faces := search_filling(detector, picture)) and faces[0].score >= START_SCORE:
             least = IN_A_SQUARE if long < 1.1 * short else IN_AN_OBLONG
             votes.append(faces[0].size >= least * long and abs(tilt(faces[0].landmarks)) < 2 * MOST_TILT)
     return 2 * sum(votes) > len(votes)

@@ -7,7 +7,7 @@ from ..core.spreadsheet import to_csv
 from ..plan.layout import Cell, ScoreRef
 from ..protocols.papers import PAPERS
 from .conditions import describe_conditions, samples_behind
-from .measure import COMMON, LEVELS, measure, measure_boxes
+from .measure import COMMON, LEVELS, lacks_frames, measure, measure_boxes
 from .results import Results
 
 HEADER = (
@@ -48,7 +48,7 @@ def metrics(results: Results) -> dict[str, Any]:
         tests = {f"test_{variant}": source for variant, source in own_tests(results, run).items()}
         for prefix, source in {"val": ScoreRef(run, "val"), **tests}.items():
             if measured := measure(results, source).metrics:
-                if "val_map" in values and prefix != "val":
+                if "val_map" in values and prefix != "val" and not lacks_frames(results, source):
                     values |= {
                         f"{prefix}_{name}": measure_boxes(results, source)[name] for name in ("map", "map50")
                     }

@@ -22,7 +22,7 @@ from .truncation import declared_size, ends_within_stream, head_of, pictures_are
 # Naming the containers keeps out playlists, which would open other files or URLs.
 CONTAINERS = (
     "mov,matroska,avi,mpeg,mpegts,mpegvideo,h264,hevc,m4v,flv,asf,ogg,mxf,yuv4mpegpipe,gif,"
-    "apng,av1,dv,h263,ivf,mjpeg,nut,obu,rm,vc1,vvc,wtv"
+    "apng,av1,dv,h263,ivf,nut,obu,rm,vc1,vvc,wtv"
 )
 # The codes with which FFmpeg may mean that a file's content is bad, or is in a form that it lacks.
 AMBIGUOUS = (errno.EPERM, errno.EIO, errno.EAGAIN, errno.ENOSYS, errno.ENOTSUP, errno.EINVAL, errno.ENOENT)

@@ -5,7 +5,7 @@ from typing import Literal
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".asf", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"}
     | {".gif", ".h264", ".hevc", ".m2v", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
-    | {".264", ".265", ".3g2", ".divx", ".dv", ".f4v", ".h265", ".ivf", ".m2t", ".mjpeg", ".nut", ".obu"}
+    | {".264", ".265", ".3g2", ".divx", ".dv", ".f4v", ".h265", ".ivf", ".m2t", ".nut", ".obu"}
     | {".apng", ".m1v", ".qt", ".rm", ".rmvb", ".wtv"}
 )
 IMAGE_SUFFIXES = frozenset(

@@ -19,9 +19,8 @@ def draw_ahead(shards: Path, planned: pd.DataFrame, rules: Mapping[str, Sampling
         return
     videos = read_table(shards / "videos.parquet", "videos")
     held, wanted = _by_part(videos[videos["path"] != ""]), _by_part(planned)
-    pending = _by_part(
-        planned[planned["todo"] & planned["key"].isin(videos["key"][videos["status"] != "ok"])]
-    )
+    retried = planned["held"] | planned["key"].isin(videos["key"][videos["status"] != "ok"])
+    pending = _by_part(planned[planned["todo"] & retried])
     settled = {part for part in wanted if held.get(part) == wanted[part] and part not in pending}
     ready = {
         name: rule

@@ -8,13 +8,21 @@ from hypothesis import strategies as st
 from fakeline.inspection.suspects import COLUMNS, measure_index, measure_tracks, suspicions
 from fakeline.inspection.tables import rows_of_videos, whole_videos
 from fakeline.pipeline.core.errors import InputError
+from fakeline.pipeline.shards.columns import LANDMARKS
 from fakeline.pipeline.store.parquet import write_table
 
 
-def face(video, frame, x=0, size=100, track=0, subject=True, faces=1, variant="hq"):
+def face(video, frame, x=0, size=100, track=0, subject=True, faces=1, variant="hq", sideways=False):
+    upright = [(-20, -20), (20, -20), (0, 0), (-15, 20), (15, 20)]
+    points = [value for u, v in upright for value in ((x - v, u) if sideways else (x + u, v))]
     box = {"x0": x - size / 2, "y0": -size / 2, "x1": x + size / 2, "y1": size / 2}
     who = {"track": track, "subject": subject, "faces": faces, "score": 0.9}
-    return {"id": video, "variant": variant, "frame": frame} | who | box
+    return (
+        {"id": video, "variant": variant, "frame": frame}
+        | who
+        | box
+        | dict(zip(LANDMARKS, points, strict=True))
+    )
 
 
 def findings(faces, excluded=(), chosen=3):
@@ -34,6 +42,11 @@ def test_steady_faces_are_not_suspicious_however_far_apart_their_videos_have_the
     faces += [face("b", frame, x=900, size=20, track=4) for frame in (0, 10, 20)]
     faces += [face("b", frame, x=50, variant="lq") for frame in (0, 10, 20)]
     assert findings(faces) == {}
+
+
+def test_a_sideways_face_is_listed():
+    found = findings([face("a", 0), face("b", 0, sideways=True)], chosen=1)
+    assert found == {"A turned face": [("b", "the face lies at 90°, and its crops are turned back", [])]}
 
 
 def test_every_exclusion_is_listed_with_its_reason():

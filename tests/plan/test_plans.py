@@ -209,3 +209,13 @@ def test_pretrained_weights_behind_a_linked_folder_are_in_the_key(tmp_path, monk
     monkeypatch.setattr("fakeline.pipeline.plan.networks.create_network", lambda *_, **__: None)
     with pytest.raises(InputError, match="changed after `plan` hashed them"):
         Networks(workspace).builder(RunSpec.model_validate(before))()
+
+
+def test_only_datasets_of_face_crops_have_cropped_in_their_recipe():
+    given = ALL | {"dfdc": {"path": "a", "cropped": True}}
+    planned = plans(datasets=given)
+    cropped = {name: planned[f"align/{name}"]["crops"].get("cropped", "absent") for name in ALL}
+    assert cropped == {"ffpp": "absent", "celebdf": "absent", "dfdc": True, "wilddeepfake": True}
+    assert "datasets.dfdc.cropped" in planned["report"]["changed"]
+    realigned = plans(datasets=ALL | {"wilddeepfake": {"path": "a", "cropped": False}})
+    assert "cropped" not in realigned["align/wilddeepfake"]["crops"]

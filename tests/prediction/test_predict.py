@@ -24,6 +24,7 @@ from fakeline.pipeline.engine.weights import load_weights, save_weights
 from fakeline.pipeline.preprocess.crop import CropSettings
 from fakeline.pipeline.preprocess.folder import extract
 from fakeline.pipeline.preprocess.recipe import crop_recipes
+from fakeline.pipeline.shards.reader import ShardReader
 from fakeline.pipeline.video.selection import Selection
 from fakeline.prediction import cropping, scoring
 from fakeline.prediction.run import TrainedRun
@@ -247,3 +248,20 @@ def test_other_face_weights_are_refused(trained, retinaface, tmp_path):
     about = trained.run.about | {"crops": trained.run.about["crops"] | {"weights": "abc"}}
     with pytest.raises(InputError, match="SHA-256 abc, not with the published ones"):
         cropping.crop_settings(replace(trained.run, about=about), None)
+
+
+def test_a_face_crop_scores_as_the_stored_crop_that_it_is(trained, videos, tmp_path):
+    row = trained.rows[trained.rows["path"] == "other.mp4"].iloc[0]
+    crop = ShardReader(trained.shards, "224").read(row["shard"], row["row"])
+    cv2.imwrite(str(tmp_path / "face.png"), crop[..., ::-1])
+    arguments = ("--run", "tiny", "--format", "json", "--annotate", tmp_path / "drawn")
+    done = fakeline("predict", tmp_path / "face.png", videos / "still.jpg", *arguments, cwd=trained.workspace)
+    assert done.returncode == 0, done.stderr
+    face, photo = json.loads(done.stdout)["videos"]
+    assert face["score"] == pytest.approx(row["score"], abs=1e-4)
+    assert (face["reason"], photo["reason"]) == ("a face crop, used as it is", "")
+
+
+def test_training_on_face_crops_does_not_make_new_videos_count_as_crops(trained, retinaface):
+    about = trained.run.about | {"crops": trained.run.about["crops"] | {"cropped": True}}
+    assert cropping.crop_settings(replace(trained.run, about=about), retinaface.weights).cropped == "auto"

@@ -11,7 +11,8 @@ from fakeline.pipeline.report import summary
 from fakeline.pipeline.report.cells import value_of
 from fakeline.pipeline.report.measure import video_scores
 from fakeline.pipeline.report.sheet import Sheet
-from tests.report.stored import GROUPS, RECORD, stored_results
+from fakeline.pipeline.store.parquet import write_table
+from tests.report.stored import GROUPS, RECORD, listed_videos, stored_results
 
 RUN, OTHER = "famdnet-hq-seed0", "famdnet-lq-seed0"
 
@@ -130,3 +131,32 @@ def test_metrics_json_has_the_plain_runs_validation_and_test_numbers(results):
     assert found["val_auc"] == round(auc(val), 4)
     assert found["test_hq_accuracy"] == round(balanced_accuracy_score(test["label"], test["score"] > 0.5), 4)
     assert found["parameters"] == 1234
+
+
+def with_face_crops(folder, groups):
+    results = stored_results(folder)
+    videos = listed_videos().query("status == 'ok'")
+    index = videos[["id"]].assign(score=np.where(videos["group"].astype(int) < groups, np.nan, 0.99))
+    write_table(folder / "shard/ffpp/index.parquet", "index", index)
+    write_json(folder / "shard/ffpp/dataset.json", {"notes": [], "crops": {"cropped": "auto"}})
+    return results
+
+
+@pytest.mark.parametrize(
+    ("groups", "expected"),
+    [
+        (GROUPS, "FaceForensics++ is someone else's face crops"),
+        (2, "6 of 36 videos are someone else's"),
+        (0, ""),
+    ],
+)
+def test_a_table_says_whose_crops_it_uses(tmp_path, groups, expected):
+    notes = [note for note in sheet_of(with_face_crops(tmp_path, groups)).notes if "face crops" in note]
+    assert bool(notes) == bool(expected)
+    assert all(expected in note for note in notes)
+
+
+def test_boxes_are_not_measured_on_face_crops(tmp_path):
+    results, sources = with_face_crops(tmp_path, GROUPS), [[ScoreRef(RUN, "ffpp-hq")]]
+    assert value_of(results, Cell(metric="map", repeats=sources)).skip_reason == "needs whole frames"
+    assert not value_of(results, Cell(metric="auc", repeats=sources)).skip_reason

@@ -38,6 +38,7 @@ def go_wrong(fault):
         raise {
             "bad": VideoError("damaged", "broken"),
             "io": OSError(errno.EIO, "Input/output error"),
+            "gone": FileNotFoundError(),
             "stop": InputError("stopped"),
         }[fault]
 
@@ -50,12 +51,13 @@ class RandomJob:
     fault: str = ""
     side: int | None = None
     expected_bytes: int = 0
+    face: tuple = ()  # more columns and their values
 
     def run(self, spool):
         with self.log.open("a") as file:
             print(self.key, os.getpid(), file=file)
         go_wrong(self.fault)
-        columns = {"track": 0, "faces": 1, "width": 1, "height": 1, "subject": True}
+        columns = {"track": 0, "faces": 1, "width": 1, "height": 1, "subject": True, **dict(self.face)}
         crops = [
             {"frame": frame, "images": {"320": spool.add(image(self.key, frame, self.side))}} | columns
             for frame in range(self.work)

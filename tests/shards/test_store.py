@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.workers import Pool
+from fakeline.pipeline.shards.columns import LANDMARKS
 from fakeline.pipeline.shards.faults import check_failures
 from fakeline.pipeline.shards.reader import ShardReader
 from fakeline.pipeline.shards.store import CropStore
@@ -122,6 +123,35 @@ def test_a_release_that_reads_more_videos_tries_the_excluded_ones_alone(tmp_path
     for _ in range(2):
         assert statuses(store, jobs_in(tmp_path, [1] * 3, job1="bad"), pool) == ["ok", "damaged", "ok"]
     assert started(tmp_path) == ["0", "1", "2", "0", "1"]
+
+
+def with_faces(jobs):
+    """A sure and upright face, a sure and sideways one, and an upright one with a low score."""
+    upright = np.array([[-20, -20], [20, -20], [0, 0], [-15, 20], [15, 20]], float)
+    faces = [(0.999, upright), (0.999, upright @ [[0, 1], [-1, 0]]), (0.9, upright)]
+    return [
+        replace(job, face=(("score", score), *zip(LANDMARKS, points.ravel().tolist(), strict=True)))
+        for job, (score, points) in zip(jobs, faces, strict=True)
+    ]
+
+
+def test_doubtful_faces_from_before_the_second_look_are_cropped_once_more(tmp_path, pool, monkeypatch):
+    store, jobs = CropStore(tmp_path), with_faces(jobs_in(tmp_path, [1] * 3))
+    for version in (1, 2, 2, 3):
+        monkeypatch.setitem(released(), "exclusions", {"version": version})
+        videos, _ = store.complete(jobs, "test", pool)
+    assert started(tmp_path) == ["0", "1", "2", "1", "2"]
+    parts = videos.set_index("key")["part"]
+    assert parts["0"] != parts["1"] == parts["2"]
+
+
+def test_an_earlier_result_stands_where_the_video_is_not_there_to_try_again(tmp_path, pool, monkeypatch):
+    monkeypatch.setitem(released(), "exclusions", {"version": 1})
+    CropStore(tmp_path / "pulled").complete(with_faces(jobs_in(tmp_path, [1] * 3, job0="bad")), "test", pool)
+    monkeypatch.setitem(released(), "exclusions", {"version": 2})
+    gone = jobs_in(tmp_path, [1] * 3, job0="gone", job1="gone", job2="gone")
+    clone = CropStore(tmp_path / "own", pulled=tmp_path / "pulled")
+    assert statuses(clone, gone, pool) == ["damaged", "ok", "ok"]
 
 
 def test_pulled_parts_serve_even_where_they_overlap_the_stores_own(tmp_path, pool):

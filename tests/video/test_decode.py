@@ -38,6 +38,8 @@ FORMS = {
     "mpeg2.mpg": ("-c:v", "mpeg2video", "-q:v", "2", "-bf", "2"),
     "mjpeg.avi": ("-c:v", "mjpeg", "-q:v", "2"),
     "wmv2.wmv": ("-c:v", "wmv2", "-q:v", "2"),
+    "vp9.ivf": VP9,
+    "plain.nut": H264,
     "wide-pixels.mp4": (*H264, "-vf", "scale=120:96,setsar=4/3"),
     "variable-rate.mp4": (*H264, "-vf", r"select='lt(n\,20)+not(mod(n\,3))'", "-fps_mode", "vfr"),
     "one-frame.mp4": (*H264, "-frames:v", "1"),
@@ -208,6 +210,120 @@ def test_a_cut_download_is_refused(master, tmp_path, name, share):
     path.write_bytes(data[: int(len(data) * share) | 1])
     with pytest.raises(VideoError, match=r"cut short|unfinished download"):
         list(Source(path).open().pictures(Selection(5)))
+
+
+def with_extra_packet(source, path, data, after):
+    with av.open(str(source)) as given, av.open(str(path), "w") as made:
+        stream, unit = made.add_stream_from_template(given.streams.video[0]), given.streams.video[0].time_base
+        packets = [packet for packet in given.demux(video=0) if packet.size]
+        extra = av.Packet(data)
+        extra.time_base, extra.pts, extra.dts = unit, packets[after].pts + 100, packets[after].dts + 100
+        if after == FRAMES - 1:
+            extra.pts = extra.dts = max(packet.pts + packet.duration for packet in packets)
+        for packet in [*packets[: after + 1], extra, *packets[after + 1 :]]:
+            packet.stream = stream
+            made.mux(packet)
+    return path
+
+
+def assert_same_frames(path, expected):
+    reader = Source(path).open()
+    found, wanted = (list(r.pictures(Selection(7))) for r in (reader, Source(expected).open()))
+    assert reader.count == FRAMES
+    assert [number for number, _ in found] == list(range(0, FRAMES, 7))
+    assert all(np.array_equal(a.rgb(), b.rgb()) for (_, a), (_, b) in zip(found, wanted, strict=True))
+
+
+UNITS = {
+    "end of stream": b"\x0b",
+    "delimiter": b"\x09\xf0",
+    "user data": b"\x06\x05\x14" + b"a" * 20 + b"\x80",
+    "filler": b"\x0c" + b"\xff" * 98 + b"\x80",
+}
+
+
+@pytest.mark.parametrize("after", [12, FRAMES - 1])
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+@pytest.mark.parametrize("unit", UNITS)
+def test_a_packet_without_a_picture_is_no_frame(plain, tmp_path, unit, suffix, after):
+    data = len(UNITS[unit]).to_bytes(4) + UNITS[unit]
+    assert_same_frames(with_extra_packet(plain, tmp_path / f"a.{suffix}", data, after), plain)
+
+
+def test_an_end_marker_is_not_counted_from_the_index(plain, tmp_path):
+    assert count_packets(with_extra_packet(plain, tmp_path / "a.mp4", b"\0\0\0\1\x0b", FRAMES - 1)) == FRAMES
+
+
+def test_a_frame_of_zeros_is_damage_and_no_marker(plain, tmp_path):
+    path = with_extra_packet(plain, tmp_path / "a.mp4", bytes(500), FRAMES - 1)
+    with pytest.raises(VideoError, match="damaged"):
+        list(Source(path).open().pictures(Selection(5)))
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+@pytest.mark.parametrize("other", ["color=s=800x600:d=0.04", "color=s=32x24:d=2.4"])
+def test_a_cover_or_preview_before_the_video_is_passed_over(plain, tmp_path, suffix, other):
+    path = tmp_path / f"a.{suffix}"
+    ffmpeg(
+        "-f",
+        "lavfi",
+        "-i",
+        other,
+        "-i",
+        plain,
+        "-map",
+        0,
+        "-map",
+        1,
+        "-c:v:0",
+        "mjpeg",
+        "-c:v:1",
+        "copy",
+        path,
+    )
+    assert_same_frames(path, plain)
+
+
+def test_of_two_videos_the_default_one_is_read(plain, tmp_path):
+    flags = ("-disposition:v:0", "0", "-disposition:v:1", "default")
+    other = ("-f", "lavfi", "-i", "color=s=192x128:d=2.4")
+    ffmpeg(*other, "-i", plain, "-map", 0, "-map", 1, "-c:v:1", "copy", *flags, tmp_path / "a.mkv")
+    assert_reads_like_ffmpeg(tmp_path / "a.mkv")
+
+
+@pytest.mark.parametrize("change", [-30, -3001, 1001])
+@pytest.mark.parametrize("suffix", ["ts", "m2ts", "mkv", "avi", "wmv"])
+def test_whole_pictures_are_read_whatever_happened_after_them(master, tmp_path, suffix, change):
+    whole, path = tmp_path / f"whole.{suffix}", tmp_path / f"a.{suffix}"
+    ffmpeg("-f", "lavfi", "-i", "sine=d=6", *master, whole)
+    data = whole.read_bytes()
+    path.write_bytes(data[:change] if change < 0 else data + bytes(change))
+    assert_same_frames(path, whole)
+
+
+@pytest.mark.parametrize("suffix", ["mkv", "avi", "wmv"])
+def test_a_cut_download_with_sound_is_refused(master, tmp_path, suffix):
+    ffmpeg("-f", "lavfi", "-i", "sine=d=2.4", *master, path := tmp_path / f"a.{suffix}")
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * 0.85)])
+    with pytest.raises(VideoError, match="cut short"):
+        Source(path).open()
+
+
+@pytest.mark.parametrize("space", ["ycgco", "ictcp", "chroma-derived-nc"])
+def test_a_colour_space_that_ffmpeg_cannot_convert_is_taken_as_untagged(master, tmp_path, space):
+    form = ("-c:v", "ffv1", "-pix_fmt", "yuv420p10le")
+    ffmpeg(*master, *form, tmp_path / "untagged.mkv")
+    ffmpeg("-i", tmp_path / "untagged.mkv", "-c", "copy", "-colorspace", space, tmp_path / "a.mkv")
+    with av.open(str(tmp_path / "a.mkv")) as container:
+        assert next(container.decode()).colorspace > 7
+    assert_same_frames(tmp_path / "a.mkv", tmp_path / "untagged.mkv")
+
+
+def test_decord_can_read_a_video_twice(plain):
+    pytest.importorskip("decord")
+    reader = Source(plain).open("decord")
+    first, second = ([picture.rgb() for _, picture in reader.pictures(Selection(20))] for _ in range(2))
+    assert np.array_equal(first, second)
 
 
 @pytest.mark.parametrize("decoder", ["av", "decord"])
