@@ -35,8 +35,8 @@ def measure_tracks(crops: pd.DataFrame) -> pd.DataFrame:
 
     `faces` is the most faces in one frame, and `crowded` is that frame. The subject is in `seen` frames and
     `tracks` tracks, with a mean `size` in pixels and detection `score`, and a median `tilt` in degrees. Its
-    largest `jump` is from the frame `before` to the frame `after`. In choosing it, a change of track counts as
-    an extra move of `JUMP`.
+    largest `jump` is from the frame `before` to the frame `after`. In choosing it, a change of track counts
+    as an extra move of `JUMP`.
     """
     crops = crops.assign(video=crops.groupby(VIDEO, sort=False).ngroup())
     fullest = crops.loc[crops.groupby("video")["faces"].idxmax()].set_index("video")

@@ -36,7 +36,7 @@ Names = Annotated[list[str], BeforeValidator(_names)]
 
 
 class DatasetEntry(Section):
-    """One entry of `datasets`: a path, or a mapping with `path`, `layout`, `cropped` and options for `read`."""
+    """One entry of `datasets`: a path, or a mapping of the keys below and options for `read`."""
 
     model_config = ConfigDict(extra="allow")
 

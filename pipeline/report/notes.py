@@ -124,8 +124,8 @@ def _on_face_crops(results: Results, table: TableLayout) -> Iterator[str]:
                 yield f"{title} is someone else's face crops, which are resized and not aligned as ours are."
             elif crops:
                 yield (
-                    f"In the {rule.split} split of {title}, {crops:,} of {videos:,} videos are someone else's "
-                    f"face crops, which are only resized. To treat all alike, set datasets.{name}.cropped."
+                    f"In the {rule.split} split of {title}, {crops:,} of {videos:,} videos are someone "
+                    f"else's face crops, only resized. To treat all alike, set datasets.{name}.cropped."
                 )
     for cell in ours:
         runs = [results.run(source.run) for source in cell.sources if not results.outside(source.run)]
@@ -133,8 +133,8 @@ def _on_face_crops(results: Results, table: TableLayout) -> Iterator[str]:
             for name in sample.rules:
                 if results.face_crops(sample, name)[0]:
                     yield (
-                        f"Box detectors get the face crops of {results.layout.titles[name]} in place of whole "
-                        f"frames, resized to {SCENE_SIZE} px, and the face's box is the whole crop."
+                        f"Box detectors get the face crops of {results.layout.titles[name]} in place of "
+                        f"whole frames, resized to {SCENE_SIZE} px, and the face's box is the whole crop."
                     )
 
 

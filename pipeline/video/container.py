@@ -85,7 +85,8 @@ def _main_stream(container: InputContainer, path: Path) -> VideoStream:
     def merit(stream: VideoStream) -> tuple[bool, bool, int]:
         moving = counts[stream.index] > max(most / 10, 1) or counts[stream.index] == most
         bonus = DEFAULT_BONUS * bool(stream.disposition & Disposition.default)
-        return moving, max(stream.width, stream.height) > THUMBNAIL, stream.width * stream.height + bonus
+        width, height = stream.codec_context.width, stream.codec_context.height
+        return moving, max(width, height) > THUMBNAIL, width * height + bonus
 
     return max(streams, key=merit)
 

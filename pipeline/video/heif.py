@@ -1,4 +1,4 @@
-"""HEIC photos. PyAV decodes their tiles, but cannot tell how they fit together, so the boxes are read here."""
+"""HEIC photos. PyAV decodes their tiles, but cannot tell how they fit, so the boxes are read here."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

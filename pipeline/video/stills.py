@@ -77,7 +77,7 @@ def _decode(name: str, data: bytes) -> np.ndarray:
     check_size(*size, IMAGE_PIXELS)
     if data[4:8] != b"ftyp":
         image = _with_opencv(data)
-    elif size == (0, 0):
+    elif size == (0, 0) and data[8:11] != b"avi":
         image = decode_heif(data)
     else:
         image = _with_pillow(data)  # AVIF, which OpenCV neither turns nor reads in every build

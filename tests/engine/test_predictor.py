@@ -12,8 +12,8 @@ from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.engine.data.samples import SCENE_BOX
 from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.runtime import Runtime
-from fakeline.pipeline.engine.inference.onednn import FEW_FOR_LINEAR
 from fakeline.pipeline.engine.inference.predictor import Predictor, score_frames
+from fakeline.pipeline.engine.inference.onednn import FEW_FOR_LINEAR
 from tests.engine.support import CPU, Cramped, Tiny, crops, detect_boxes, floats_of, scenes
 
 

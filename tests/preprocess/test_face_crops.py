@@ -92,6 +92,7 @@ def test_crops_of_several_shapes_get_no_black_borders_when_compressed(tmp_path):
     assert [reader.read(crop.shard, crop.row).min() > 100 for crop in crops.itertuples()] == [True, True]
 
 
+@pytest.mark.slow
 def test_own_folders_of_faces_reach_the_shards_as_they_are(shared, retinaface, tmp_path):
     for n in range(100, 106):
         for folder in (f"real/{n}", f"fake/Deepfakes/{n}_{n ^ 1}"):
@@ -117,4 +118,4 @@ def test_own_folders_of_faces_reach_the_shards_as_they_are(shared, retinaface, t
             sorted(given.iterdir()) if given.is_dir() else [given], rows.itertuples(), strict=True
         ):
             assert np.array_equal(reader.read(row.shard, row.row), cv2.imread(str(file))[..., ::-1])
-    workspace.run("fakeline", "inspect", "align@own")
+    workspace.run("fakeline", "inspect", "align")

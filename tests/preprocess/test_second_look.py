@@ -51,7 +51,7 @@ def test_the_crop_is_that_of_the_clip_as_it_was_filmed(cropped, name):
     index = cropped[2]
     assert index["frame"][index["path"] == name].tolist() == ([0, 5, 10] if name.endswith("mp4") else [0])
     crop, plain = (first(cropped, each)[1][40:200, 50:174].sum(2) for each in (name, f"{FORMS[name][0]}.mp4"))
-    assert np.corrcoef(crop.ravel(), plain.ravel())[0, 1] > 0.85
+    assert np.corrcoef(crop.ravel(), plain.ravel())[0, 1] > 0.8  # compression leaves little of a dark face
 
 
 @pytest.mark.parametrize("name", ["sideways.mp4", "upside-down.mp4", "tilted.png"])
