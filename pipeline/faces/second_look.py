@@ -10,13 +10,14 @@ import numpy as np
 from ..video.picture import Picture, shift
 from .alignment import tilt
 from .detection import Detector, Face
-from .search import look_near, search, search_closely, search_filling, search_harder
+from .search import SEARCH, look_near, search, search_closely, search_filling, search_harder
 from .subjects import MOST_TILT, SURE
 from .tracking import TrackedFrame, track_faces
 
 SHADOW = 48  # of 255: a face that is darker than this is brightened for the detector
 ANGLES = range(0, 360, 45)
 CONVINCING = 0.95  # the score that a face needs at a second look, since so many tries find false ones
+QUICK = 384  # the longer side of a quick search
 CANDIDATES = 3  # places in a frame that are tried at every angle
 
 
@@ -72,9 +73,9 @@ def aid_for_doubtful(detector: Detector, seen: Sequence[tuple[Picture, Face]]) -
 
 
 def aid_for_faceless(detector: Detector, pictures: Sequence[Picture]) -> Aid | None:
-    """Return what shows a face in one of these pictures, if anything does."""
+    """Return what shows a face in one of these pictures, if anything does. The first gets most care."""
     for number, picture in enumerate(pictures):
-        for face, small in _candidates(detector, picture, closely=number < 2):
+        for face, small in _candidates(detector, picture, closely=not number):
             dark = _is_dark(picture, face)
             degrees, score = _best_angle(Brightened(detector) if dark else detector, [(picture, face)])
             if score >= CONVINCING and (degrees or dark or small):
@@ -89,7 +90,9 @@ def _candidates(detector: Detector, picture: Picture, closely: bool) -> Iterator
     for degrees in (0, 90, 180, 270):
         turned, back = picture.turned(degrees), np.linalg.inv(picture.turning(degrees)[0])
         looking = bright if dark or not degrees else detector
-        for face in (search(looking, turned) or search_filling(looking, turned))[:CANDIDATES]:
+        for face in (
+            search(looking, turned, SEARCH if closely else QUICK) or search_filling(looking, turned)
+        )[:CANDIDATES]:
             yield face.turned(back), False
     if closely:
         for face in search_closely(bright if dark else detector, picture)[:CANDIDATES]:

@@ -32,7 +32,7 @@ from ..video.suffixes import kind_of
 
 Row = dict[str, Any]
 Pictures = Iterator[tuple[int, Picture]]
-GLIMPSES = 4  # frames that are kept for a second look
+GLIMPSES = 3  # frames that are kept for a second look
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,10 @@ def _align(
 
 def _aid_for(found: Pass, detector: Detector) -> Aid | None:
     if not (subject := found.subject):
-        return aid_for_faceless(detector, [frame.picture for frame in found.glimpses])
+        middle_first = found.glimpses[1:] + found.glimpses[:1]
+        return aid_for_faceless(
+            detector, [f.picture for f in sorted(middle_first, key=lambda f: not f.faces)]
+        )
     landmarks = np.array([[row[name] for name in LANDMARKS] for row in subject]).reshape(-1, 5, 2)
     if not is_doubtful(np.array([row["score"] for row in subject]), landmarks):
         return None

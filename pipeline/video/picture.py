@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 
 import av
 import cv2
@@ -125,12 +125,18 @@ def _converted(frame: av.VideoFrame) -> np.ndarray:
 
 
 def _display_geometry(frame: av.VideoFrame, pixel_aspect: float) -> tuple[np.ndarray, int, int]:
+    display = frame.side_data.get("DISPLAYMATRIX")
+    return _geometry(frame.width, frame.height, pixel_aspect, b"" if display is None else bytes(display))
+
+
+@lru_cache(maxsize=8)  # a video's frames all have the same
+def _geometry(width: int, height: int, pixel_aspect: float, display: bytes) -> tuple[np.ndarray, int, int]:
     linear = np.diag([pixel_aspect, 1.0])
-    if (display := frame.side_data.get("DISPLAYMATRIX")) is not None:
-        rotation = np.frombuffer(bytes(display), np.int32).reshape(3, 3)[:2, :2].T.astype(float)
+    if display:
+        rotation = np.frombuffer(display, np.int32).reshape(3, 3)[:2, :2].T.astype(float)
         if np.linalg.det(rotation):
             linear = rotation / np.linalg.norm(rotation, axis=0) @ linear
-    return _about_centre(linear, frame.width, frame.height)
+    return _about_centre(linear, width, height)
 
 
 def _about_centre(linear: np.ndarray, width: int, height: int) -> tuple[np.ndarray, int, int]:
@@ -159,7 +165,12 @@ def _yuv_to_rgb(colorspace: int, full_range: bool) -> np.ndarray:
 
 def _source_box(matrix: np.ndarray, size: tuple[int, int]) -> tuple[float, float, float, float]:
     """The box around the source positions of a view's pixels."""
-    (a, b, x), (c, d, y), _ = np.linalg.inv(matrix).tolist()
+    return _box_of(matrix.astype(float).tobytes(), size)
+
+
+@lru_cache(maxsize=32)  # two planes of a frame share theirs, and so do all searches of whole frames
+def _box_of(matrix: bytes, size: tuple[int, int]) -> tuple[float, float, float, float]:
+    (a, b, x), (c, d, y), _ = np.linalg.inv(np.frombuffer(matrix).reshape(3, 3)).tolist()
     corners = [(u, v) for u in (0, size[0] - 1) for v in (0, size[1] - 1)]
     xs, ys = [x + a * u + b * v for u, v in corners], [y + c * u + d * v for u, v in corners]
     return min(xs), min(ys), max(xs), max(ys)
