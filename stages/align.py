@@ -14,10 +14,11 @@ from .common.pool import pool_of
 from .common.stage import Stage, main
 
 
-def jobs(stage: Stage, videos: pd.DataFrame, variant: str = "hq") -> VariantJobs:
+def jobs(stage: Stage, videos: pd.DataFrame, variant: str = "") -> VariantJobs:
     """Return a cropping job for each of `videos`: catalog rows with `chosen`, the count of frames to crop."""
     settings = CropSettings.from_plan(stage.plan["crops"], stage.workspace.face_detector)
     planner = VariantPlanner(stage.item, stage.workspace.store)
+    variant = variant or stage.plan.get("variant", "hq")
     return planner.crop(variant, videos, stage.root, settings, stage.plan["scene_splits"])
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from fakeline.pipeline.core.console import say
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.preprocess.proposal import known_counts, propose_frames
-from fakeline.pipeline.preprocess.qualities import high_quality
+from fakeline.pipeline.preprocess.qualities import compressed, high_quality
 from fakeline.pipeline.store.parquet import read_table, write_table
 from fakeline.pipeline.video.selection import Selection
 
@@ -14,8 +14,8 @@ from .common.stage import Stage, main
 
 
 def jobs(stage: Stage, catalog: pd.DataFrame) -> pd.DataFrame:
-    """Return the catalog's row for the high-quality file of each video that the plan needs."""
-    videos = high_quality(catalog)
+    """Return the catalog's row for the best file of each video that the plan needs."""
+    videos = compressed(catalog, 40) if "variant" in stage.plan else high_quality(catalog)
     if videos.empty:
         raise InputError(f"{stage.root} has only c40 videos. The papers train on c23: download that, or raw.")
     return videos[videos["split"].isin(stage.plan["splits"])]

@@ -30,9 +30,10 @@ def run(stage: Stage) -> None:
     dataset.verify(stage.out)
 
     catalog = read_table(stage.output_of("catalog") / "videos.parquet", "catalog")
+    aligned = stage.plan.get("variant", "hq")
     dataset.list_missing(
         catalog,
-        {"hq": stage.plan["splits"]} | {name: v["splits"] for name, v in stage.plan["variants"].items()},
+        {aligned: stage.plan["splits"]} | {name: v["splits"] for name, v in stage.plan["variants"].items()},
     )
     notes: list[str] = []
     dataset.index["trainable"] = _trainable(stage, dataset, catalog, notes).reindex(
@@ -40,7 +41,7 @@ def run(stage: Stage) -> None:
     )
     dataset.write(stage.out)
 
-    training = dataset.index[(dataset.index["split"] == "train") & (dataset.index["variant"] == "hq")]
+    training = dataset.index[(dataset.index["split"] == "train") & (dataset.index["variant"] == aligned)]
     unused = training.groupby("id")["trainable"].any().loc[lambda used: ~used].index.tolist()
     missing = dataset.videos[dataset.videos["status"] == "missing"]
     notes += listed("Not trained on, as the forged face is unclear", unused)

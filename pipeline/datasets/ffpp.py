@@ -7,7 +7,7 @@ from pathlib import Path
 from ..core.notes import listed
 from ..video.suffixes import VIDEO_SUFFIXES
 from .dataset import Dataset, Listing
-from .ffpp_quality import QUALITIES, verify_qualities
+from .ffpp_quality import QUALITIES, all_c40, verify_qualities
 from .ffpp_splits import Pairs, download_pairs, find_pairs, is_official, named_pairs
 from .layout import children, matching_folders, only_folder, plain, relative, stem, videos_in
 from .record import FAKE, REAL, Video
@@ -85,6 +85,15 @@ def read_methods(root: Path, store: Path, splits: Path | None, methods: tuple[st
     return Listing(verified, notes, drawable=())
 
 
+def only_c40(root: Path, store: Path) -> bool:
+    bases = list(matching_folders(root, _is_dataset))
+    folders = [(folder, base) for base in bases for folder in _sources(base)[0].values()]
+    files = [
+        (quality, root / path) for folder, base in folders for quality, path in _files(folder, base, root)
+    ]
+    return all_c40(files, store)
+
+
 def _given_pairs(root: Path, splits: Path | None) -> Pairs | None:
     return named_pairs(splits) if splits else find_pairs(only_folder(root, _is_dataset), root)
 
@@ -144,6 +153,7 @@ DATASET = Dataset(
     recognise=recognise,
     check=check,
     read=read,
+    only_c40=only_c40,
     gives_all_splits=True,
     full_sizes={"train": 3600, "val": 700, "test": 700},
     methods=METHODS_BY_TITLE,

@@ -23,13 +23,29 @@ def x264_rate(path: Path) -> str:
     return "crf 0" if b"qp=0" in text[2].split() else text[1].decode()  # lossless is recorded as qp=0
 
 
+def all_c40(files: list[tuple[str, Path]], store: Path) -> bool:
+    """Whether there are c40 files and no better ones. Each file comes with its folder's quality."""
+    # In an ordinary download, one file of a better folder settles it.
+    better = [file for file in files if file[0] != "c40"]
+    for tried in (better[:1], files):
+        rates = _rates([path for _, path in tried], store)
+        found = {rate or QUALITIES[quality] for (quality, _), rate in zip(tried, rates, strict=True)}
+        if found & {QUALITIES["raw"], QUALITIES["c23"]}:
+            return False
+    return QUALITIES["c40"] in found
+
+
+def _rates(paths: list[Path], store: Path) -> list[str | None]:
+    return read_once(paths, store / "x264.jsonl", x264_rate, "Checking compression")
+
+
 def verify_qualities(videos: list[Video], root: Path, store: Path) -> tuple[list[Video], list[str]]:
     """Correct the quality of misfiled videos, and return the videos with notes.
 
     A misfiled video is left out if it matches no known quality, or if it already exists in that quality.
     """
     paths = [root / video.path for video in videos]
-    rates = read_once(paths, store / "x264.jsonl", x264_rate, "Checking compression")
+    rates = _rates(paths, store)
     quality_of = {rate: quality for quality, rate in QUALITIES.items()}
     kept, misfiled, unverified = {}, [], []
     for video, rate in zip(videos, rates, strict=True):

@@ -111,6 +111,15 @@ class DatasetSource:
         """Whether only the shards are here and no video, as after `dvc pull` or `accept-missing`."""
         return self.saved.about.get("base") == "" and not self._has_videos()
 
+    @cached_property
+    def only_c40(self) -> bool:
+        """Whether the download lacks the videos that the variant hq is made from."""
+        if self.settings["synthetic"] or not self.dataset.only_c40:
+            return False
+        if self.from_shards:
+            return bool((self.saved.catalog.videos["quality"] == "c40").all())
+        return self.dataset.only_c40(self.root, self.store)
+
     def check(self) -> None:
         """Raise InputError for problems that can be found without reading a video."""
         if self.from_shards:

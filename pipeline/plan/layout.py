@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 from ..engine.runs.specs import EvaluationSpec, PlanModel, SampleSpec
 
+IN_C23 = " c23"  # follows a dataset's name in `needs`, if the dataset is set and has only c40
+
 
 class ScoreRef(NamedTuple):
     """Stored scores."""
@@ -17,7 +19,7 @@ class Cell(PlanModel):
     metric: str = ""
     percent: bool = False
     probe: str = ""
-    needs: list[str] = []  # datasets that are not set
+    needs: list[str] = []  # datasets that are not set, or not in the quality needed
     repeats: list[list[ScoreRef]] = []  # one list per seed or draw, whose sources are averaged
     against: list[ScoreRef] = []
     domain: str = ""  # in-domain or cross-dataset, where the row and column leave it open

@@ -14,7 +14,7 @@ from ..sampling.rule import SamplingRule
 from ..store.code import PIPELINE, code_digest
 from ..store.steps import exclusions_version, step_key
 from .checks import check_section_names, check_variants
-from .layout import ReportLayout
+from .layout import IN_C23, ReportLayout
 from .networks import Networks
 from .runs import RunPlanner
 from .tables import TablePlanner
@@ -49,7 +49,7 @@ def plan_stages(workspace: Workspace) -> dict[str, Plan | None]:
         name: dict(sorted({s.name: s.rules[name] for s in samples if name in s.rules}.items()))
         for name in workspace.roots
     }
-    needed = [name for name in rules if rules[name] or settings.degrade.store]
+    needed = [name for name in rules if rules[name] or _stored(workspace, name)]
 
     plans: dict[str, Plan | None] = {
         "catalog": {"datasets": needed, "listed": list(settings.datasets), "splits": settings.splits.common()}
@@ -92,6 +92,10 @@ def _samples_of(evaluation: EvaluationSpec) -> list[SampleSpec]:
     return [*training, *(test.sample for test in evaluation.tests.values()), *evaluation.probes.values()]
 
 
+def _stored(workspace: Workspace, dataset: str) -> list[str]:
+    return [name for name in workspace.settings.degrade.store if workspace.has_variant(dataset, name)]
+
+
 def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, SamplingRule]) -> dict[str, Plan | None]:
     settings, dataset = workspace.settings, workspace.sources[name].dataset
     sampling = {"stride": PROFILES[workspace.profile].stride, "budget": 0, "scenes": SCENES}
@@ -120,21 +124,24 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, SamplingRule
     }
 
     wanted = {(rule.variant, rule.split) for rule in rules.values()}
-    wanted |= {("hq", "test") for rule in rules.values() if rule.apart_from_test}
-    wanted |= {(variant, split) for variant in settings.degrade.store for split in SPLITS}
+    wanted |= {(variant, split) for variant in _stored(workspace, name) for split in SPLITS}
+    # The variant that `align` crops. Without better videos, it takes the c40 ones as they are.
+    first = "hq" if workspace.has_variant(name, "hq") else min(wanted)[0]
+    wanted |= {(first, "test") for rule in rules.values() if rule.apart_from_test}
+    aligned = {} if first == "hq" else {"variant": first}
     splits = [split for split in SPLITS if any(split == needed for _, needed in wanted)]
     variants: dict[str, Plan] = {
         variant: settings.variants[variant].given()
         | {"splits": [s for s in SPLITS if (variant, s) in wanted]}
-        for variant in sorted({variant for variant, _ in wanted} - {"hq"})
+        for variant in sorted({variant for variant, _ in wanted} - {first})
     }
     degrading: Plan = {"variants": variants, "seed": settings.degrade.seed}
     degrading["kinds"] = [
         code_of(variant["kind"]) for variant in variants.values() if variant["kind"] != VIDEO_CODEC
     ]
     return {
-        "frames": {"stride": crops["stride"], "budget": crops["budget"], "splits": splits},
-        "align": cropping,
+        "frames": {"stride": crops["stride"], "budget": crops["budget"], "splits": splits} | aligned,
+        "align": cropping | aligned,
         "degrade": cropping | degrading if variants else None,
         "shard": {
             "crops": crops,
@@ -143,6 +150,7 @@ def _plan_dataset(workspace: Workspace, name: str, rules: dict[str, SamplingRule
             "synthetic": workspace.synthetic,
             "single_face_only": dataset.single_face_only,
             "retry": workspace.faults(f"{name}-masks"),
+            **aligned,
         },
         "resample": {"samples": {key: rule.model_dump() for key, rule in rules.items()}} if rules else None,
     }
@@ -159,7 +167,7 @@ def _layout(tables: TablePlanner, evaluations: list[EvaluationSpec], datasets: l
         synthetic=workspace.synthetic,
         train_on=workspace.train_on,
         datasets=datasets,
-        titles={name: workspace.title(name) for name in dict.fromkeys([*workspace.roots, *lacking])},
+        titles={name: _title(workspace, name) for name in dict.fromkeys([*workspace.roots, *lacking])},
         full_sizes={name: dict(workspace.sources[name].dataset.full_sizes) for name in datasets},
         protocol_titles={e.run.protocol: find_protocol(e.run.protocol).title for e in evaluations},
         variants={
@@ -175,6 +183,10 @@ def _layout(tables: TablePlanner, evaluations: list[EvaluationSpec], datasets: l
         changed=sorted({key for item in shown for key in item.changed}),
         files=digest(sorted(map(file_digest, files))),
     )
+
+
+def _title(workspace: Workspace, needed: str) -> str:
+    return workspace.title(needed.removesuffix(IN_C23)) + IN_C23 * needed.endswith(IN_C23)
 
 
 def _unit(kind: str) -> str:

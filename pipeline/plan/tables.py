@@ -13,7 +13,7 @@ from ..protocols.tables import CellSpec, Figure, Table, TableContext, TableOrFig
 from . import layout
 from .context import MOST_METHODS, table_context
 from .departures import departures
-from .layout import Cell, Row, ScoreRef
+from .layout import IN_C23, Cell, Row, ScoreRef
 from .recipes import model_of
 from .runs import RunPlanner
 
@@ -75,7 +75,10 @@ class TablePlanner:
     def _figure(self, figure: Figure) -> layout.FigureLayout:
         samples = {label: self._sample(split, spec) for label, (split, spec) in figure.samples.items()}
         runs = {label: self._cell(spec) for label, spec in figure.runs.items()}
-        needs = self._absent(name for sample in samples.values() for name in sample.rules)
+        lacks = {label: self._needs((sample.rules, sample.rule.variant)) for label, sample in samples.items()}
+        needs = [name for names in lacks.values() for name in names]
+        # A drawing needs all its samples. Without one, each sample is a row of its own.
+        drawn = {} if needs and figure.drawing else {key: samples[key] for key in samples if not lacks[key]}
         return layout.FigureLayout(
             title=_title(figure, "Figure"),
             paper=figure.paper,
@@ -84,8 +87,8 @@ class TablePlanner:
                 self.planner, [*figure.runs.values(), *(spec for _, spec in figure.samples.values())]
             ),
             runs=runs,
-            samples={} if needs else samples,
-            needs=needs or self._absent(name for cell in runs.values() for name in cell.needs),
+            samples=drawn,
+            needs=list(dict.fromkeys(needs or [name for cell in runs.values() for name in cell.needs])),
         )
 
     def _sample(self, split: str, spec: CellSpec) -> SampleSpec:
@@ -103,7 +106,13 @@ class TablePlanner:
         outside = is_score_file(model_of(spec))
         trained = [] if outside else self.context.training_data(spec["protocol"])
         tested = self.planner.sampler.tested_datasets(spec)
-        cell.needs = self._absent([*trained, *tested])
+        cell.needs = self._needs(
+            *(
+                (trained, (spec | other).get("train_variant", "hq"))
+                for other in [CellSpec(), *spec.get("against", [])]
+            ),
+            (tested, spec.get("variant", "hq")),
+        )
         if spec.get("frames") in ("shared", "few") and trained and "against" not in spec:
             cell.domain = "in-domain" if tested[0] in trained else "cross-dataset"
         if not cell.needs:
@@ -146,8 +155,15 @@ class TablePlanner:
             return [f"Only the commonest methods are shown, at most {MOST_METHODS}."]
         return []
 
-    def _absent(self, datasets: Iterable[str]) -> list[str]:
-        return [name for name in dict.fromkeys(datasets) if name not in self.context.datasets]
+    def _needs(self, *wanted: tuple[Iterable[str], str]) -> list[str]:
+        """Return what is missing of the datasets, each of which is wanted in a variant."""
+        lacking = [
+            name + IN_C23 * (name in self.context.datasets)
+            for datasets, variant in wanted
+            for name in datasets
+            if name not in self.context.datasets or not self.planner.workspace.has_variant(name, variant)
+        ]
+        return list(dict.fromkeys(lacking))
 
     def _label(self, label: str, spec: CellSpec) -> str:
         """Return a row's label, with the network options that params.yaml changes."""

@@ -18,7 +18,9 @@ from ..protocols.papers import PAPER_DATASETS, find_protocol
 from ..protocols.profiles import PROFILES
 from ..store.first_keys import demo_code
 from ..store.place import store_of
-from .settings import Settings
+from .settings import Settings, Variant
+
+C40 = Variant(kind="x264", amount=40)
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,13 @@ class Workspace:
         declared = find_protocol(protocol)
         names = [self.settings.listed_as(name) for name in declared.datasets]
         present = [name for name in names if name in self.roots]
-        return self.train_on or ((present or names[:1]) if declared.pooled else names)
+        if self.train_on or not declared.pooled:
+            return self.train_on or names
+        return [name for name in present if self.has_variant(name, "hq")] or present or names[:1]
+
+    def has_variant(self, dataset: str, variant: str) -> bool:
+        """Whether a dataset that is set can give this variant. From c40 alone, only c40 itself can be had."""
+        return not self.sources[dataset].only_c40 or self.settings.variants.get(variant) == C40
 
     @cached_property
     def roots(self) -> dict[str, Path]:

@@ -7,7 +7,7 @@ from operator import itemgetter
 from ..engine.runs.specs import RunSpec, SampleSpec
 from ..metrics.blocks import kruskal_wallis
 from ..metrics.names import BLOCK_METRICS, COSTS
-from ..plan.layout import TableLayout
+from ..plan.layout import IN_C23, TableLayout
 from ..preprocess.degradations.kinds import VIDEO_CODEC
 from ..protocols.papers import EXTRA
 from ..sampling.rule import SamplingRule
@@ -23,10 +23,7 @@ OPTIMISERS = {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD"}
 def notes_for(results: Results, table: TableLayout) -> list[str]:
     missing = {name for cell in table.cells for name in cell.needs}
     notes = [
-        *(
-            f"Set datasets.{name} in params.yaml to fill the cells that need {results.layout.titles[name]}."
-            for name in sorted(missing)
-        ),
+        *(_remedy(results, name) for name in sorted(missing)),
         *table.notes,
         *_on_metrics(results, table),
         *_on_runs(results, table),
@@ -35,6 +32,12 @@ def notes_for(results: Results, table: TableLayout) -> list[str]:
         *quoted.remarks(table),
     ]
     return list(dict.fromkeys(notes))
+
+
+def _remedy(results: Results, needed: str) -> str:
+    name = needed.removesuffix(IN_C23)
+    remedy = f"Set datasets.{name} in params.yaml" if name == needed else f"Add c23 or raw to datasets.{name}"
+    return f"{remedy} to fill the cells that need {results.layout.titles[needed]}."
 
 
 def data_notes(results: Results, table: TableLayout) -> list[str]:

@@ -10,7 +10,7 @@ from ..metrics.classification import estimate
 from ..plan.layout import Cell, FigureLayout
 from ..sampling.draw import missing_class
 from ..store.parquet import read_table
-from .cells import Value
+from .cells import Value, needs
 from .conditions import describe_conditions
 from .results import Results
 from .sheet import MeasuredRow, Sheet, SheetCell
@@ -37,6 +37,9 @@ def shortcut_sheet(results: Results, figure: FigureLayout) -> Sheet:
         MeasuredRow(title, "", [SheetCell(cell, value, None) for value in _check(results, sample)])
         for title, sample in figure.samples.items()
     ]
+    for name in figure.needs:
+        lacking = SheetCell(cell, Value(needs(results, [name])), None)
+        rows.append(MeasuredRow(results.layout.titles[name], "", [lacking] * len(CLUES)))
     shown = describe_conditions(results, list(figure.samples.values()), figure.changed)
     return Sheet(figure.title, shown, [f"{clue} AUC (%)" for clue in CLUES], [], rows, NOTES, [], "Dataset")
 

@@ -29,7 +29,7 @@ def work_left(forecast: Forecast, rates: Rates, stage: str) -> WorkLeft:
     if name == "catalog":
         return _hashing(forecast)
     if name in ("align", "degrade"):
-        return _cropping(forecast, item, high_quality=name == "align")
+        return _cropping(forecast, item, is_align=name == "align")
     if name == "train":
         return _training(forecast, rates, item)
     return _scoring(forecast, rates, item) if name == "evaluate" else WorkLeft()
@@ -52,11 +52,12 @@ def _hashing(forecast: Forecast) -> WorkLeft:
     return WorkLeft(f"hash {counted(unhashed, 'video')}" if unhashed else "", notes=notes)
 
 
-def _cropping(forecast: Forecast, dataset: str, high_quality: bool) -> WorkLeft:
+def _cropping(forecast: Forecast, dataset: str, is_align: bool) -> WorkLeft:
     if dataset not in forecast.videos:
         return WorkLeft(untimed=True)
     videos = forecast.videos[dataset]
-    videos = videos[((videos["variant"] == "hq") == high_quality) & (videos["bytes"] > 0)]
+    aligned = videos["variant"] == forecast.plan(f"align/{dataset}").get("variant", "hq")
+    videos = videos[(aligned == is_align) & (videos["bytes"] > 0)]
     todo = videos[videos["todo"]]
     work = WorkLeft(
         f"crop {len(todo):,} of {counted(len(videos), 'video')}", bytes=int(todo["expected"].sum())

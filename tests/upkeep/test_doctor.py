@@ -7,6 +7,8 @@ import pytest
 from fakeline.pipeline.demo.generate import write_demo
 from tests.e2e.workspace import TINY, Workspace, stages_run
 
+NEEDS = "needs FaceForensics++ c23"
+
 
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
@@ -32,17 +34,26 @@ def test_missing_weights_and_devices_stop_a_repro_before_it_crops(workspace):
 
 
 @pytest.mark.slow
-def test_status_and_doctor_refuse_c40_alone_as_frames_does(workspace, tmp_path):
+def test_c40_alone_fills_the_cells_that_it_can_as_status_foresees(workspace, tmp_path):
     write_demo(tmp_path, people=6, frames=6, datasets=["ffpp"])
     for folder in list(tmp_path.glob("ffpp/*/*/c23")):
         shutil.rmtree(folder)
-    workspace.set({"datasets.ffpp": tmp_path / "ffpp", "profile": "demo"})
-    refusal = f"{tmp_path / 'ffpp'} has only c40 videos. The papers train on c23: download that, or raw."
-    assert refusal in workspace.run("fakeline", "status", fails=True)
-    assert f"Datasets       error    {refusal}" in workspace.run("fakeline", "doctor", fails=True)
-    workspace.set({"hardware.preflight": False})
-    output = workspace.run("dvc", "repro", fails=True)
-    assert (refusal in output, stages_run(output)) == (True, {"frames@ffpp"})
+    tables = ["fmsi_t1", "fmsi_f2", "famdnet_t5", "robustness", "shortcuts"]
+    workspace.set({"datasets.ffpp": tmp_path / "ffpp", "profile": "demo", "tables": tables})
+    assert "crop 30 of 30 videos" in workspace.run("fakeline", "status")
+    workspace.run("fakeline", "doctor")
+    workspace.run("dvc", "repro")
+    assert workspace.table("shard/ffpp/videos.parquet").value_counts(["variant", "quality"]).to_dict() == {
+        ("lq", "c40"): 30
+    }
+    row = workspace.sheet("fmsi_t1").iloc[0]
+    assert row["HQ AUC (%)"] == NEEDS and 0 <= float(row["LQ AUC (%)"]) <= 100
+    assert "Add c23 or raw to datasets.ffpp" in workspace.text("results/tables/fmsi_t1.md")
+    for file in ("figures/fmsi_f2.txt", *(f"tables/{name}.md" for name in tables[2:])):
+        assert NEEDS in workspace.text(f"results/{file}")
+    assert "crop" not in workspace.run("fakeline", "status")
+    for stage in ("plan", "align", "degrade", "shard"):
+        workspace.run("fakeline", "inspect", stage)
 
 
 @pytest.mark.slow

@@ -52,6 +52,6 @@ def _dataset(data: DatasetOutputs) -> dict[str, str]:
             "splits": ", ".join(plan["splits"]),
             "frames": f"1 in {crops['stride']}" + (f", at most {crops['budget']}" if crops["budget"] else ""),
             "faces by": "its makers" if crops.get("cropped") is True else crops["detector"],
-            "variants": ", ".join(["hq", *plan["variants"]]),
+            "variants": ", ".join([plan.get("variant", "hq"), *plan["variants"]]),
         }
     return row | {"folder": "synthetic" if data.stored.workspace.synthetic else str(data.root or "")}
