@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -188,19 +188,10 @@ def _labels(sheet: Sheet, position: int, named: bool, real_label: object) -> tup
         meaning |= {cell: flagged if flag else 1 - flagged for cell, flag in FLAGS.items()}
     elif not set(cells) <= CLASSES.keys():
         notes = ["Numeric labels are read as 0 for real and 1 for fake."]
-    if not named and real_label is None and not set(cells) <= CLASSES.keys():
-        for other, words in _columns_of_words(sheet):
-            pairs = set(zip(cells, words, strict=True))
-            one_to_one = len(pairs) == len(set(cells)) == len(set(words))
-            if all(meaning.get(cell) == CLASSES[word] for cell, word in pairs):
-                continue
-            if one_to_one and plain(other) in LABEL_WORDS:
-                return [CLASSES[word] for word in words], [f"The labels are those of the column {other}."]
-            if plain(other) in LABEL_WORDS or (one_to_one and len(pairs) > 1):
-                raise InputError(
-                    f"{sheet.file}: the columns {heading} and {other} disagree, if 1 means fake. Name the "
-                    f"right one {sheet.setting(f'columns: {{label: {other}}}')}."
-                )
+    assumed = not named and real_label is None and not set(cells) <= CLASSES.keys()
+    if assumed and (other := _inverse_words(sheet, heading, [meaning.get(cell) for cell in cells])):
+        meaning = {cell: 1 - label for cell, label in meaning.items()} | CLASSES
+        notes = [f"The column {other} says what the labels' numbers mean."]
     for where, cell, written in zip(sheet.places, cells, sheet.column(position), strict=True):
         if cell not in meaning:
             raise InputError(
@@ -230,10 +221,23 @@ def _flagged_class(heading: str) -> int | None:
     return FAKE if name in ("fake", "deepfake", "manipulated", "forged") else None
 
 
-def _columns_of_words(sheet: Sheet) -> Iterator[tuple[str, list[str]]]:
-    for position, heading in enumerate(sheet.header):
-        if set(words := [cell.lower() for cell in sheet.column(position)]) <= CLASSES.keys():
-            yield heading, words
+def _inverse_words(sheet: Sheet, heading: str, labels: list[int | None]) -> str:
+    """Return the heading of a column whose words show that `labels` are the wrong way round, or "".
+
+    Raises InputError if words disagree with them and it is unclear which to believe.
+    """
+    for position, other in enumerate(sheet.header):
+        words = (CLASSES.get(cell.lower()) for cell in sheet.column(position))
+        pairs = {pair for pair in zip(labels, words, strict=True) if None not in pair}
+        wrong = {(label, word) for label, word in pairs if label != word}
+        if wrong and wrong == pairs and plain(other) in LABEL_WORDS:
+            return other
+        if wrong and (plain(other) in LABEL_WORDS or len(wrong) == len(pairs) == 2):
+            raise InputError(
+                f"{sheet.file}: the columns {heading} and {other} disagree, if 1 means fake. Name the "
+                f"right one {sheet.setting(f'columns: {{label: {other}}}')}."
+            )
+    return ""
 
 
 def _check_against_paths(sheet: Sheet, paths: list[str], labels: list[int], written: list[str]) -> None:

@@ -135,6 +135,7 @@ def test_the_140k_faces_list_has_words_beside_numbers_and_paths_from_a_subfolder
     ("headings", "real", "fake"),
     [
         ("label,label_str", "1,real", "0,fake"),
+        ("label,label_str", "1,real.", "0,fake"),
         ("class,label", "Real,1", "Fake,0"),
         ("label,label_name", "0,real", "1,fake"),
         ("label,audio", "0,fake", "1,fake"),
