@@ -69,7 +69,13 @@ def _write_index(folder: Path, rows: int) -> None:
     index = videos.loc[videos.index.repeat(FRAMES)].assign(
         frame=np.tile(np.arange(FRAMES, dtype=np.int32), len(videos))
     )
-    index = index.assign(subject=True, trainable=index["split"] == "train", shard=f"shards/part-{0:024}.h5")
+    index = index.assign(
+        subject=True,
+        masked=False,
+        unclear=False,
+        trainable=index["split"] == "train",
+        shard=f"shards/part-{0:024}.h5",
+    )
     write_table(folder / "videos.parquet", "videos", videos)
     write_table(
         folder / "index.parquet", "index", index.reindex(columns=INDEX_COLUMNS, fill_value=np.int32(0))

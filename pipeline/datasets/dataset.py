@@ -40,7 +40,7 @@ class Dataset:
     training_scenes: bool = False  # keep whole frames of every split, and not of test videos alone
     # Its images are face crops already, so they are only resized. "auto" judges each still or frame folder.
     cropped: bool | Literal["auto"] = False
-    single_face_only: bool = False  # train only on videos that never show two faces at once
+    single_face_only: bool = False  # nothing says which of a fake's several faces is forged
     gives_all_splits: bool = False  # if True, the setting `splits` has no effect on this dataset
     full_sizes: Mapping[str, int] = field(default_factory=dict)  # videos by split, to tell a partial download
     # The forgery methods by title, or a fast function that lists each fake's method. With None, they come

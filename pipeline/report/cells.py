@@ -96,6 +96,8 @@ def _mean(estimates: list[Estimate]) -> Estimate:
 
 def _estimate(results: Results, cell: Cell, source: ScoreRef) -> Estimate:
     metric = cell.metric
+    if source.test and metric in measure(results, source).by_video:
+        return measure(results, source).by_video[metric]
     for needed in (source, *cell.against):
         if (
             skip_reason := measure(results, needed).skip_reason

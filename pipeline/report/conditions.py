@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..datasets.catalog import MAY_LEAK
 from ..engine.runs.specs import SampleSpec
-from ..plan.layout import Cell
+from ..plan.layout import IN_C23, Cell
 from .results import Results
 
 REDUCTIONS = {"demo": " (miniature networks)", "quick": " (fewer frames and epochs)", "paper": ""}
@@ -19,6 +19,8 @@ def samples_behind(results: Results, cells: Iterable[Cell]) -> list[SampleSpec]:
 
 def describe_conditions(results: Results, samples: list[SampleSpec], changed: list[str]) -> str:
     layout = results.layout
+    if not samples and any(name.endswith(IN_C23) for name in layout.titles):
+        return "Nothing measured: no dataset is set in the quality that this needs."
     if not samples:
         return "Nothing measured: no dataset that this needs is set."
     used = {(name, rule.variant, rule.split) for sample in samples for name, rule in sample.rules.items()}

@@ -25,6 +25,8 @@ class Measurement(NamedTuple):
     listed: int = 0
     sources: int = 0  # source groups among the scored videos
     metrics: dict[str, Estimate] = {}
+    # The video metrics, where `metrics` is empty only because every fake's forged face is unclear.
+    by_video: dict[str, Estimate] = {}
 
 
 @cached_per_results
@@ -32,10 +34,10 @@ def measure(results: Results, source: ScoreRef) -> Measurement:
     if skip_reason := results.skip_reason(source.run):
         return Measurement(skip_reason)
     faces, listed = results.scores(source), results.listed_for(source)
-    frames, videos = faces[faces["subject"]], video_scores(faces)
+    frames, videos = results.frames(source), video_scores(faces)
     counts = len(frames), len(videos), len(listed), _key(videos, "group").nunique()
     sample = results.sample(source)
-    if skip_reason := missing_class(frames, sample.rule.split, sample.rule.scenes):
+    if skip_reason := missing_class(faces, sample.rule.split, sample.rule.scenes):
         return Measurement(
             "the file lacks these videos" if results.outside(source.run) else skip_reason, *counts
         )
@@ -51,6 +53,9 @@ def measure(results: Results, source: ScoreRef) -> Measurement:
         numbers = groups.get_indexer(_key(rows, "group"))
         found = estimate(rows["label"], rows["score"], numbers, len(groups), results.layout.bootstrap)
         metrics |= {prefix + name: value for name, value in found.items()}
+    if frames["label"].nunique() < 2:
+        by_video = {name: value for name, value in metrics.items() if name.startswith(("video_", "listed_"))}
+        return Measurement("every fake's forged face is unclear", *counts, by_video=by_video)
     return Measurement("", *counts, metrics)
 
 
@@ -69,7 +74,7 @@ def lacks_frames(results: Results, source: ScoreRef) -> bool:
 
 @cached_per_results
 def measure_boxes(results: Results, source: ScoreRef) -> dict[str, float]:
-    truth, found = results.scores(source), results.detections(source)
+    truth, found = results.frames(source), results.detections(source)
     average = mean_average_precision(truth, found)
     point = operating_point(truth, found, results.record(source.run)["validation"]["confidence"])
     return {"map50": average.at_50, "map": average.at_50_to_95} | {
@@ -79,7 +84,7 @@ def measure_boxes(results: Results, source: ScoreRef) -> dict[str, float]:
 
 @cached_per_results
 def block_maps(results: Results, source: ScoreRef) -> np.ndarray:
-    return map_by_block(results.scores(source), results.detections(source), results.layout.blocks)
+    return map_by_block(results.frames(source), results.detections(source), results.layout.blocks)
 
 
 def _key(rows: pd.DataFrame, column: str) -> pd.Series:

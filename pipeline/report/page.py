@@ -68,7 +68,7 @@ def _mistakes(results: Results, source: ScoreRef) -> Iterator[Mistake]:
     """Yield the frames with the worst scores, at most one per video."""
     if measure(results, source).skip_reason:
         return
-    frames = results.scores(source).query("subject")
+    frames = results.frames(source)
     worst = worst_of(frames[(frames["score"] > THRESHOLD) != frames["label"]], MISTAKES)
     face = ["dataset", "id", "frame", "track"]
     placed = worst.merge(rows_of(results.cache, results.sample(source))[[*face, "shard", "row"]], on=face)

@@ -84,6 +84,15 @@ class Results:
         """Every scored face. The index is the detections' `position`."""
         return _of_method(self._scores(self.path("evaluate", source.run, f"{source.test}.parquet")), source)
 
+    def frames(self, source: ScoreRef) -> pd.DataFrame:
+        """The scored faces that frame metrics use: each video's subject, unless it may be untouched."""
+        faces = self.scores(source)
+        keep = faces["subject"]
+        for name, rule in self.sample(source).rules.items():
+            if unclear := _unclear(self, name).get(rule.variant):
+                keep = keep & ~((faces["dataset"] == name) & faces["id"].isin(unclear))
+        return faces[keep]
+
     def detections(self, source: ScoreRef) -> pd.DataFrame:
         return read_table(self.path("evaluate", source.run, f"{source.test}.boxes.parquet"), "detections")
 
@@ -129,6 +138,11 @@ def cached_per_results(function: Function) -> Function:
         return results.memory[function, arguments]
 
     return cast(Function, wrapper)
+
+
+@cached_per_results
+def _unclear(results: Results, dataset: str) -> dict[str, list[str]]:
+    return results.about(dataset).get("unclear", {})
 
 
 @cached_per_results

@@ -32,11 +32,17 @@ COLUMNS = [
     *CHECKSUMS.values(),
     *SCENE_BOX,
 ]
-INDEX_COLUMNS = [*COLUMNS, "trainable", "faces"]  # the columns that `draw_sample` reads
+HELD_OUT = ["masked", "unclear"]  # columns that indexes from before release 0.4.0 lack
+INDEX_COLUMNS = [*COLUMNS, "trainable", "faces", *HELD_OUT]  # the columns that `draw_sample` reads
 
 
 def draw_sample(index: pd.DataFrame, videos: pd.DataFrame, rule: SamplingRule) -> pd.DataFrame:
-    """Draw frames by `rule`. Rows are the face to learn from (train), the subject (val) or all (test)."""
+    """Draw frames by `rule`. Rows are the face that carries the label (train and val), or all faces (test).
+
+    A validation fake whose forged face is unclear gives all its faces, and none of them as `subject`.
+    """
+    if rule.split == "val":
+        index = _for_validation(index)
     # Work on a few narrow columns, since an index can have ten million rows.
     eligible = np.flatnonzero(_eligible(index, videos, rule))
     rows = _with_sort_keys(
@@ -52,10 +58,18 @@ def draw_sample(index: pd.DataFrame, videos: pd.DataFrame, rule: SamplingRule) -
     return index[COLUMNS].iloc[rows["position"].to_numpy()[order]].reset_index(drop=True)
 
 
+def _for_validation(index: pd.DataFrame) -> pd.DataFrame:
+    rows = index[index["split"] == "val"].astype(dict.fromkeys(HELD_OUT, bool))
+    by_mask = rows["masked"].groupby([rows["variant"], rows["id"]]).transform("any")
+    return rows.assign(subject=rows["masked"] | (rows["subject"] & ~by_mask & ~rows["unclear"]))
+
+
 def _eligible(index: pd.DataFrame, videos: pd.DataFrame, rule: SamplingRule) -> pd.Series:
     eligible = (index["split"] == rule.split) & (index["variant"] == rule.variant)
-    if rule.split != "test":
-        eligible &= index["trainable" if rule.split == "train" else "subject"]
+    if rule.split == "train":
+        eligible &= index["trainable"]
+    elif rule.split == "val":  # a box detector scores only the frames that have a subject
+        eligible &= index["subject"] | (index["unclear"] & (not rule.scenes))
     if rule.method:
         eligible &= (index["label"] == 0) | (index["method"] == rule.method)
     if rule.real_only:

@@ -1,4 +1,4 @@
-"""Choosing which face of a training video carries its label. Not used for validation or test videos."""
+"""Choosing which face of a video carries its label. The masks of test videos are never read."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -12,6 +12,17 @@ from .masks import Centres
 def single_faces(index: pd.DataFrame) -> pd.Series:
     """Mark the rows of videos that never show two faces. In other videos, the forged face is unknown."""
     return index["subject"] & (index.groupby(["variant", "id"])["faces"].transform("max") == 1)
+
+
+def held_out_faces(index: pd.DataFrame, chosen: pd.Series) -> pd.DataFrame:
+    """Return the columns `masked` and `unclear`. `chosen` marks the faces known to carry their video's label.
+
+    `masked` marks them where they are not just the subject. `unclear` marks all rows of a fake with none.
+    """
+    video = [index["variant"], index["id"]]
+    other = (chosen != index["subject"]).groupby(video).transform("any")
+    known = chosen.groupby(video).transform("any")
+    return pd.DataFrame({"masked": chosen & other, "unclear": ~known & (index["label"] == 1)})
 
 
 def masked_faces(

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fakeline.pipeline.sampling.draw import INDEX_COLUMNS, draw_sample
+from fakeline.pipeline.sampling.draw import HELD_OUT, INDEX_COLUMNS, draw_sample
 from fakeline.pipeline.sampling.rule import SamplingRule
 from fakeline.pipeline.store.parquet import read_table, write_table
 
@@ -29,6 +29,10 @@ def draw_ahead(shards: Path, planned: pd.DataFrame, rules: Mapping[str, Sampling
     }
     if ready:
         index = read_table(shards / "index.parquet", "index", INDEX_COLUMNS)
+        if not set(HELD_OUT) <= set(index):  # an earlier release wrote it, and `shard` will add them
+            index = index.assign(**dict.fromkeys(HELD_OUT, False))
+            if not index["subject"][index["split"] == "val"].all():
+                ready = {name: rule for name, rule in ready.items() if rule.split != "val"}
         for name, rule in ready.items():
             write_table(out / f"{name}.parquet", "sample", draw_sample(index, videos, rule))
 

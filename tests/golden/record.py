@@ -116,7 +116,7 @@ def add_crops(goldens, folder):
         index, reader = pd.read_parquet(shards / "index.parquet"), ShardReader(shards, "224")
         for variant, rows in index.groupby("variant"):
             first = reader.read(*rows.iloc[0][["shard", "row"]])
-            exact = _hash(rows.drop(columns=[*PLACE, "trainable"]))
+            exact = _hash(rows.drop(columns=[*PLACE, "trainable", "masked", "unclear"]))
             detail = np.abs(np.diff(first.astype(int), axis=0)).mean()
             values = len(rows), rows["nose_x"].mean(), rows["eye_l_y"].mean(), first.mean(), detail
             goldens.add("degrade" if variant in KINDS else "crop", f"{name} {variant}", exact, *values)

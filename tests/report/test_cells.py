@@ -12,6 +12,7 @@ from fakeline.pipeline.report.cells import value_of
 from fakeline.pipeline.report.measure import video_scores
 from fakeline.pipeline.report.sheet import Sheet
 from fakeline.pipeline.store.parquet import write_table
+from tests.datasets.trees import catalog, put
 from tests.report.stored import GROUPS, RECORD, listed_videos, stored_results
 
 RUN, OTHER = "famdnet-hq-seed0", "famdnet-lq-seed0"
@@ -160,3 +161,26 @@ def test_boxes_are_not_measured_on_face_crops(tmp_path):
     results, sources = with_face_crops(tmp_path, GROUPS), [[ScoreRef(RUN, "ffpp-hq")]]
     assert value_of(results, Cell(metric="map", repeats=sources)).skip_reason == "needs whole frames"
     assert not value_of(results, Cell(metric="auc", repeats=sources)).skip_reason
+
+
+@pytest.mark.parametrize("groups", [3, GROUPS])
+def test_unclear_fakes_count_in_video_metrics_and_not_in_frame_metrics(results, groups):
+    unclear = [f"{n}{method}" for n in range(groups) for method in ("Deepfakes", "FaceSwap")]
+    write_json(results.cache / "shard/ffpp/dataset.json", {"notes": [], "unclear": {"hq": unclear}})
+    frame, video, low = (
+        value_of(results, Cell(metric=metric, repeats=[[ScoreRef(RUN, test)]]))
+        for metric, test in (("auc", "ffpp-hq"), ("video_auc", "ffpp-hq"), ("auc", "ffpp-lq"))
+    )
+    assert video.number == pytest.approx(video_auc(scores(results)))
+    assert low.number == pytest.approx(auc(scores(results, test="ffpp-lq")))
+    if groups == GROUPS:
+        assert frame.skip_reason == "every fake's forged face is unclear"
+    else:
+        assert frame.number == pytest.approx(auc(scores(results).query("id not in @unclear")))
+
+
+def test_a_split_that_may_leak_is_among_a_tables_conditions(results, tmp_path):
+    put(tmp_path / "own", *(f"{name}{n}.mp4" for name in ("real/r", "fake/f") for n in range(9)))
+    _, notes = catalog("own", tmp_path / "own", tmp_path / "store")
+    write_json(results.cache / "shard/ffpp/dataset.json", {"notes": notes.splitlines()})
+    assert "may leak" in sheet_of(results).conditions

@@ -51,7 +51,7 @@ def test_c40_alone_fills_the_cells_that_it_can_as_status_foresees(workspace, tmp
     assert "Add c23 or raw to datasets.ffpp" in workspace.text("results/tables/fmsi_t1.md")
     for file in ("figures/fmsi_f2.txt", *(f"tables/{name}.md" for name in tables[2:])):
         assert NEEDS in workspace.text(f"results/{file}")
-    assert "crop" not in workspace.run("fakeline", "status")
+    assert workspace.run("fakeline", "status").endswith("up to date.\n")
     for stage in ("plan", "align", "degrade", "shard"):
         workspace.run("fakeline", "inspect", stage)
 

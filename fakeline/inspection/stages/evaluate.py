@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fakeline.pipeline.core.files import read_json
 from fakeline.pipeline.core.text import counted
 from fakeline.pipeline.metrics.ranking import auc
 from fakeline.pipeline.metrics.verdict import THRESHOLD
@@ -104,9 +105,14 @@ def _files(request: Request, run: str, detector: str) -> list[Path]:
 
 
 def _frames(request: Request, file: Path, columns: list[str]) -> pd.DataFrame:
-    """Read the subject's scores, which are the ones that tables count as frames."""
-    rows = read_table(file, "scores", list(dict.fromkeys([*columns, "subject", "dataset"])))
-    return rows[rows["subject"] & (rows["dataset"] == request.dataset if request.dataset else True)]
+    """Read the scores that tables count as frames: the subject's, unless the forged face is unclear."""
+    rows = read_table(file, "scores", list(dict.fromkeys([*columns, "subject", "dataset", "variant", "id"])))
+    keep = rows["subject"] & (rows["dataset"] == request.dataset if request.dataset else True)
+    for name in rows["dataset"].unique():
+        about = request.stored.cache / "shard" / name / "dataset.json"
+        for variant, fakes in read_json(about).get("unclear", {}).items() if about.exists() else ():
+            keep &= ~((rows["dataset"] == name) & (rows["variant"] == variant) & rows["id"].isin(fakes))
+    return rows[keep]
 
 
 def _plot_scores(page: Page, request: Request, files: list[Path]) -> None:

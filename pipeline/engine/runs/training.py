@@ -1,7 +1,7 @@
 """Finding a planned run's folder in the store, and training it there."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +14,7 @@ from ...shards.columns import CHECKSUMS, SCENE, SCENE_BOX
 from ...store.edits import call_and_check_code
 from ...store.entry import StoreEntry
 from ...store.first_keys import first_identities
+from ..data.samples import Samples
 from ..devices.hardware import Hardware
 from ..methods import find_method
 from .images import images_of, rows_of
@@ -38,7 +39,7 @@ class TrainingJob:
         The key hashes pixels and targets, so cropping again to the same ones does not cause retraining.
         """
         seen = [CHECKSUMS[run.view], "label", *(SCENE_BOX if run.view == SCENE else ())]
-        splits = {"train": rows_of(cache, run.train), "val": rows_of(cache, run.val)}
+        splits = {"train": rows_of(cache, run.train), "val": _validation(cache, run).rows}
         data = {split: {"rows": len(rows), "hash": rows_digest(rows[seen])} for split, rows in splits.items()}
         lacks = missing_class(splits["train"], "train", run.view == SCENE, run.train.rule.real_only)
         lacks = lacks or missing_class(splits["val"], "val")
@@ -70,7 +71,7 @@ class TrainingJob:
         run = self.run
         crops = read_json(self.cache / "shard" / next(iter(run.train.rules)) / "dataset.json")["crops"]
         about = run.identity() | {"name": run.name, "key": self.entry.folder.name, "crops": crops}
-        training, val = (images_of(self.cache, sample, run.view) for sample in (run.train, run.val))
+        training, val = images_of(self.cache, run.train, run.view), _validation(self.cache, run)
         train(
             # Check the code at build time, when all of it is loaded and nothing is stored yet.
             partial(call_and_check_code, self.build),
@@ -93,3 +94,9 @@ class TrainingJob:
         for file in self.entry.files:
             link(file, folder / file.name)
         write_json(folder / PROVENANCE, {"key": self.entry.folder.name} | self.data)
+
+
+def _validation(cache: Path, run: RunSpec) -> Samples:
+    """The faces that choose the checkpoint. The sample's others are scored only for video metrics."""
+    samples = images_of(cache, run.val, run.view)
+    return replace(samples, rows=samples.rows[samples.rows["subject"]].reset_index(drop=True))

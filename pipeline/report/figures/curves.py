@@ -66,7 +66,7 @@ def roc(results: Results) -> Drawing:
         axis.plot([0, 1], [0, 1], color="0.8", linewidth=1)
         for label, source in sorted(lines.items()):
             frames, auc = (
-                results.scores(source).query("subject"),
+                results.frames(source),
                 measure(results, source).metrics["auc"].value,
             )
             axis.plot(
