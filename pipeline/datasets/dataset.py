@@ -49,6 +49,6 @@ class Dataset:
     # The demo version's methods; None if there is no demo version.
     demo_methods: tuple[str, ...] | None = None
     # Takes the root and a cache folder, and quickly tells whether the download has nothing better than c40.
-    only_c40: Callable[[Path, Path], bool] | None = None
+    only_c40: Callable[..., bool] | None = None
     # Returns the published videos and their usual frame count, for `status` when `read` would be slow.
     estimate: Callable[[Path, Path], tuple[Listing, int] | None] | None = None

@@ -140,6 +140,13 @@ def _places(base: Path, subset: Subset) -> Iterator[tuple[str, str, Path]]:
                 yield source, quality, frames
 
 
+def only_c40(root: Path, store: Path, subset: str = "", **others: object) -> bool:
+    if not recognise(root):  # `check` says what is wrong
+        return False
+    chosen, base = _choose(root, subset)
+    return {quality for _, quality, _ in _places(base, chosen)} == {"c40"}
+
+
 def _has_videos(folder: Path) -> bool:
     others = [path for name, path in children(folder).items() if name not in ("frames", *BESIDE_FRAMES)]
     names = (name for path in others for name in (walk(path) if path.is_dir() else [path.name]))
@@ -154,6 +161,7 @@ DATASET = Dataset(
     detect=lambda root: bool(subsets_in(root)),
     check=check,
     read=read,
+    only_c40=only_c40,
     frames=EVERY_FRAME,
     cropped=True,
     methods=lambda root, **options: [

@@ -44,6 +44,7 @@ DATASET = Dataset(
     recognise=lambda root: bool(ffpp.source_folders(root, tuple(NAMES))),
     detect=lambda root: ffpp.has_only(root, METHOD),
     read=read,
+    only_c40=lambda root, store: ffpp.only_c40(root, store, tuple(NAMES)),
     frames=FIELD_FRAMES,
     single_face_only=True,  # some scenes have several actors, of whom one is forged
     gives_all_splits=True,

@@ -22,6 +22,7 @@ DATASET = Dataset(
     detect=lambda root: ffpp.has_only(root, METHOD),
     check=ffpp.check,
     read=read,
+    only_c40=lambda root, store: ffpp.only_c40(root, store, (ffpp.ORIGINAL, METHOD)),
     frames=FIELD_FRAMES,
     gives_all_splits=True,
     full_sizes={"train": 1440, "val": 280, "test": 280},

@@ -85,13 +85,11 @@ def read_methods(root: Path, store: Path, splits: Path | None, methods: tuple[st
     return Listing(verified, notes, drawable=())
 
 
-def only_c40(root: Path, store: Path) -> bool:
-    bases = list(matching_folders(root, _is_dataset))
-    folders = [(folder, base) for base in bases for folder in _sources(base)[0].values()]
-    files = [
-        (quality, root / path) for folder, base in folders for quality, path in _files(folder, base, root)
-    ]
-    return all_c40(files, store)
+def only_c40(root: Path, store: Path, sources: tuple[str, ...]) -> bool:
+    folders = source_folders(root, sources).values()
+    return all_c40(
+        [(q, root / path) for folder in folders for q, path in files_by_quality(folder, root)], store
+    )
 
 
 def _given_pairs(root: Path, splits: Path | None) -> Pairs | None:
@@ -153,7 +151,7 @@ DATASET = Dataset(
     recognise=recognise,
     check=check,
     read=read,
-    only_c40=only_c40,
+    only_c40=lambda root, store: only_c40(root, store, (ORIGINAL, *METHODS)),
     gives_all_splits=True,
     full_sizes={"train": 3600, "val": 700, "test": 700},
     methods=METHODS_BY_TITLE,

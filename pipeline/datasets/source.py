@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -94,8 +95,7 @@ class DatasetSource:
             if declared is None:
                 methods = self.catalog().videos["method"].tolist()
             else:
-                takes_options = len(inspect.signature(declared).parameters) > 1
-                methods = declared(self.root, **self.arguments if takes_options else {})
+                methods = self._call(declared, self.root)
         return Counter(filter(None, methods))
 
     @property
@@ -118,7 +118,12 @@ class DatasetSource:
             return False
         if self.from_shards:
             return bool((self.saved.catalog.videos["quality"] == "c40").all())
-        return self.dataset.only_c40(self.root, self.store)
+        return self._call(self.dataset.only_c40, self.root, self.store)
+
+    def _call(self, function: Callable[..., Any], *paths: Path) -> Any:
+        """Call one of the dataset's functions, with the options if it takes any."""
+        takes_options = len(inspect.signature(function).parameters) > len(paths)
+        return function(*paths, **self.arguments if takes_options else {})
 
     def check(self) -> None:
         """Raise InputError for problems that can be found without reading a video."""

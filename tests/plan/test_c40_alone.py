@@ -33,3 +33,18 @@ def test_no_run_or_sample_of_any_table_asks_for_another_quality(tmp_path):
     assert list(runs_of(planned)["spectranet-hq-seed0"]["train"]["rules"]) == ["celebdf"]
     assert list(planned["report"]["figures"]["shortcuts"]["samples"]) == ["Celeb-DF"]
     assert [bool(cell["repeats"]) for cell in cells_of(planned, "fmsi_t3")] == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("dfd", "DeepFakeDetection/c40/videos/01_02__hug__YR5OVD4S.mp4"),
+        ("faceshifter", "FaceShifter/c40/videos/000_003.mp4"),
+        ("ffpp", "Deepfakes/c40/frames/000_003/000.png"),
+    ],
+)
+def test_the_other_downloads_that_come_in_c40_say_what_they_need(tmp_path, name, file):
+    put_video(tmp_path, f"FaceForensics++/manipulated_sequences/{file}", 40)
+    datasets = {"celebdf": "celebdf", name: "FaceForensics++"}
+    planned = plans(tmp_path, datasets=datasets, train_on="celebdf", tables=["head_to_head"])
+    assert {tuple(cell["needs"]) for cell in cells_of(planned, "head_to_head")} == {(), (f"{name} c23",)}
