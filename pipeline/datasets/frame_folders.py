@@ -58,6 +58,9 @@ def frame_folders(videos: Sequence[Video], every: bool = False) -> dict[str, lis
 
     reals = {*top[REAL].values(), *(name for label, name in clips if label == REAL)}
     stills_only = not reals and any(video.label == REAL for video in videos)
+    if stills_only:  # then a folder below a method's is as likely one of its settings, such as gan/psi07/
+        photos = {words(stem(video.path)) for video in videos if video.label == REAL}
+        deep = {f for f in deep if f in called_frames or _names_a_video(folder_words(places[f][-1]), photos)}
     others = {
         folder: name
         for folder, name in top[FAKE].items()
@@ -88,6 +91,11 @@ def _numbered(stills: list[Video]) -> list[Video]:
 
 def _is_collection(name: str) -> bool:
     return plain(name) in FORGERIES or bool(COLLECTION.fullmatch(plain(name)))
+
+
+def _names_a_video(name: Words, originals: set[Words]) -> bool:
+    named_after = any(reading.original in originals for reading in readings(name))
+    return named_after or _is_number(name[0]) or name[0].startswith(("vid", "clip"))
 
 
 def _has_number(name: Words) -> bool:

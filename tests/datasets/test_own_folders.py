@@ -37,6 +37,7 @@ def test_face_folders_are_twelve_videos_in_three_groups(root, store, form, name)
         ([], ["real/ffhq", "real/celeba", "real/lfw", "fake/stylegan2"]),
         ([], ["real/portraits", "fake/mine"]),
         ([], ["real/train", "real/val", "real/test", "fake/train/mine", "fake/test/mine"]),
+        (["fake/swap/469_481"], ["real", "fake/gan/psi05", "fake/gan/psi07"]),
         ([], ["real/images", "fake/mine/images"]),
         (["real/ann", "real/bob", "real/cy", "fake/swap/ann"], ["fake/mine", "fake/swap", "real"]),
         (["real/ann", "fake/ann_swap"], []),
