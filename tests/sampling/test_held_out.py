@@ -77,7 +77,12 @@ def test_dfdcs_two_person_fakes_are_scored_and_counted_but_choose_no_checkpoint(
     folder = Path("cache/shard/dfdc")
     old = pd.read_parquet(folder / "index.parquet").drop(columns=["masked", "unclear"])
     write_table(folder / "index.parquet", "index", old)
-    draw_ahead(folder, pd.read_parquet(folder / "videos.parquet").assign(todo=False), rules, Path("ahead"))
+    draw_ahead(
+        folder,
+        pd.read_parquet(folder / "videos.parquet").assign(todo=False, held=False),
+        rules,
+        Path("ahead"),
+    )
     name = "famdnet-test-hq.parquet"
     assert [file.name for file in Path("ahead").iterdir()] == [name]
     assert pd.read_parquet(Path("ahead", name)).equals(pd.read_parquet(Path("cache/resample/dfdc", name)))
