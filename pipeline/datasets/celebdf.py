@@ -93,8 +93,9 @@ def _id(path: str) -> str:
     starts = [depth for depth, part in enumerate(parts) if plain(part) in SPELLINGS]
     if not starts:
         return ""
-    inner = [SCENARIOS.get(plain(part), part) for part in parts[starts[-1] + 1 :]]
-    return "/".join([SPELLINGS[plain(parts[starts[-1]])], *inner, stem(path).lower()])
+    folder = SPELLINGS[plain(parts[starts[-1]])]
+    inner = parts[starts[-1] + 1 :] if FOLDERS[folder] == FAKE else []  # only fakes have methods
+    return "/".join([folder, *(SCENARIOS.get(plain(part), part) for part in inner), stem(path).lower()])
 
 
 def _in_scenario(key: str) -> bool:

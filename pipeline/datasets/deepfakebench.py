@@ -8,7 +8,8 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.notes import first_few, listed, suggest
 from ..video.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_frame
-from .crops import BESIDE_FRAMES, EVERY_FRAME, check_label, json_files, read_entries
+from . import ffpp
+from .crops import BESIDE_FRAMES, EVERY_FRAME, Entry, check_label, json_files, read_entries
 from .dataset import Dataset, Listing
 from .deepfakebench_subsets import SUBSETS, Found, Subset
 from .ffpp_quality import QUALITIES
@@ -17,21 +18,24 @@ from .record import FAKE, Video
 from .walk import is_folder, visible_entries, walk
 
 
+FIRST_FOLDERS = {
+    plain(place.partition("/")[0]) for each in SUBSETS.values() for place in each.places.values()
+}
+
+
 def recognise(root: Path) -> bool:
-    return any(_bases(root, subset) for subset in SUBSETS.values())
+    return any(_bases(root))
 
 
 def subsets_in(root: Path) -> list[str]:
     """The datasets of which `root` has crops of fakes. Where the videos lie beside them, those are used."""
-    return [
-        name
-        for name, subset in SUBSETS.items()
-        if any(
-            any(subset.label(source) == FAKE for source, _, _ in places)
-            and not any(_has_videos(frames.parent) for _, _, frames in places)
-            for places in (list(_places(base, subset)) for base in _bases(root, subset))
-        )
-    ]
+    found = []
+    for name, base in _bases(root):
+        places = list(_places(base, SUBSETS[name]))
+        forged = any(SUBSETS[name].label(source) == FAKE for source, _, _ in places)
+        if forged and not any(_has_videos(frames.parent) for _, _, frames in places):
+            found.append(name)
+    return [name for name in SUBSETS if name in found]
 
 
 def check(root: Path, subset: str = "", json: str | None = None, splits: Path | None = None) -> None:
@@ -53,47 +57,49 @@ def read(
     root: Path, store: Path, subset: str = "", json: str | None = None, splits: Path | None = None
 ) -> Listing:
     chosen, base = _choose(root, subset)
-    videos = [
-        Video(f"{source}/{entry.name.lower()}", relative(frames / entry.name, root), chosen.label(source), "",
-              quality=quality, kind="sequence")
-        for source, quality, frames in _places(base, chosen)
-        for entry in filter(is_folder, visible_entries(frames))
-        if any(map(is_frame, walk(frames / entry.name)))
-    ]  # fmt: skip
-    found = Found(base, store, splits, videos)
+    videos = []
+    for source, quality, frames in _places(base, chosen):
+        for folder in (frames / entry.name for entry in visible_entries(frames) if is_folder(entry)):
+            if any(map(is_frame, walk(folder))):
+                key, path = f"{source}/{folder.name.lower()}", relative(folder, root)
+                videos.append(Video(key, path, chosen.label(source), "", quality=quality, kind="sequence"))
     files = json_files(root, json)
-    sources = {plain(place.rpartition("/")[2]): source for source, place in chosen.places.items()}
-    for path in [files[name] for name in chosen.json_names if name in files][:1]:
-        for entry in read_entries(path):
-            # Paths start anywhere, so read their ending: source, perhaps quality, frames, video, file.
-            *above, name = [
-                part for part in entry.frames[0][:-1] if plain(part) not in ("frames", *QUALITIES)
-            ] or [""]
-            if not above or (source := sources.get(plain(above[-1]))) is None:
-                raise InputError(
-                    f"{entry.where}: {'/'.join(entry.frames[0])} is in no folder of {chosen.title}."
-                )
-            if chosen.labelled_by_folder:
-                check_label(entry, chosen.label(source))
-            found.entries.setdefault(f"{source}/{name.lower()}", []).append(entry)
+    file = next((files[name] for name in chosen.json_names if name in files), None)
+    found = Found(base, store, splits, videos, _entries_by_id(file, chosen) if file else {})
     listing = chosen.complete(found)
     kept, present = {video.id for video in listing.videos}, {video.id for video in videos}
-    tested = [key for key, entries in found.entries.items() if any(each.split == "test" for each in entries)]
     partial = f"The download is partial: it has {len(kept):,} videos, of about {chosen.size:,}."
     notes = [
         f"These are DeepfakeBench's crops of {chosen.title}.",
         *([partial] if len(kept) < 0.98 * chosen.size else []),  # it found no face in a few videos
-        *listed("Test videos in the JSON file but not in the download", set(tested) - present),
+        *listed("Test videos in the JSON file but not in the download", found.tested.keys() - present),
         *listed("Left out, as not named or listed like the dataset's videos", present - kept),
     ]
     return replace(listing, notes=notes + listing.notes)
+
+
+def _entries_by_id(file: Path, subset: Subset) -> dict[str, list[Entry]]:
+    sources = {plain(place.rpartition("/")[2]): source for source, place in subset.places.items()}
+    entries: dict[str, list[Entry]] = {}
+    for entry in read_entries(file):
+        # Paths start anywhere, so read their ending: source, perhaps quality, frames, video, file.
+        folders = [part for part in entry.frames[0][:-1] if plain(part) not in ("frames", *QUALITIES)]
+        *_, above, name = "", "", *folders
+        if source := sources.get(plain(above)):
+            if subset.labelled_by_folder:
+                check_label(entry, subset.label(source))
+            entries.setdefault(f"{source}/{name.lower()}", []).append(entry)
+        elif above not in ffpp.SEPARATE:  # which are other datasets in FaceForensics++'s folder
+            raise InputError(f"{entry.where}: {'/'.join(entry.frames[0])} is in no folder of {subset.title}.")
+    return entries
 
 
 def _choose(root: Path, name: str) -> tuple[Subset, Path]:
     """Return the dataset to read, and its folder."""
     if name and plain(str(name)) not in SUBSETS:
         raise InputError(f"DeepfakeBench has no subset {name}. {suggest(str(name), SUBSETS)}")
-    present = [each for each, subset in SUBSETS.items() if _bases(root, subset)]
+    found = list(_bases(root))
+    present = list(dict(found))
     forged = subsets_in(root) or present
     if "ffpp" in forged:  # whose folder holds these two as well
         forged = [each for each in forged if each not in ("dfd", "faceshifter")]
@@ -103,7 +109,7 @@ def _choose(root: Path, name: str) -> tuple[Subset, Path]:
             f"`{{path: {root}, subset: {forged[0]}}}`, or list the dataset under that name."
         )
     subset = SUBSETS[plain(str(name or forged[0]))]
-    bases = _bases(root, subset)
+    bases = [base for each, base in found if SUBSETS[each] is subset]
     if not bases:
         raise InputError(f"{root} has no crops of {subset.title}, only of {', '.join(present)}.")
     if len(bases) > 1:
@@ -114,16 +120,18 @@ def _choose(root: Path, name: str) -> tuple[Subset, Path]:
     return subset, bases[0]
 
 
-def _bases(folder: Path, subset: Subset, depth: int = WRAPPERS) -> list[Path]:
-    """The topmost folders that hold crops of this dataset."""
+def _bases(folder: Path, depth: int = WRAPPERS) -> Iterator[tuple[str, Path]]:
+    """Yield the topmost folders that hold crops, each with its dataset's name."""
     try:
-        if subset.fits(folder) and any(_places(folder, subset)):
-            return [folder]
-        inner = [entry.name for entry in visible_entries(folder) if is_folder(entry)] if depth else []
+        inner = [entry.name for entry in visible_entries(folder) if is_folder(entry)]
+        possible = SUBSETS if FIRST_FOLDERS.intersection(map(plain, inner)) else {}
+        found = [name for name, each in possible.items() if each.fits(folder) and any(_places(folder, each))]
     except InputError:  # skip folders that cannot be read, such as other users'
-        return []
-    searched = (name for name in inner if plain(name) not in ("frames", *BESIDE_FRAMES))
-    return [base for name in searched for base in _bases(folder / name, subset, depth - 1)]
+        return
+    yield from ((name, folder) for name in found)
+    for name in inner if depth and not found else ():
+        if plain(name) not in ("frames", *BESIDE_FRAMES):
+            yield from _bases(folder / name, depth - 1)
 
 
 def _places(base: Path, subset: Subset) -> Iterator[tuple[str, str, Path]]:

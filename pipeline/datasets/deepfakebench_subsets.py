@@ -5,7 +5,7 @@ Its JSON files repeat test videos under val and train. Outside FaceForensics++, 
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -28,7 +28,14 @@ class Found:
     store: Path
     splits: Path | None
     videos: list[Video]
-    entries: dict[str, list[Entry]] = field(default_factory=dict)  # the JSON file's, by id
+    entries: dict[str, list[Entry]]  # the JSON file's, by id
+
+    @property
+    def tested(self) -> dict[str, int]:
+        """The labels of the JSON file's test videos, by id."""
+        return {
+            key: each.label for key, some in self.entries.items() for each in some if each.split == "test"
+        }
 
     def file(self, name: str) -> Path | None:
         return children(self.base).get(plain(name))
@@ -105,7 +112,7 @@ def _all_test(names: Mapping[str, str], original: str, method: str = "") -> Call
 
 def _with_test_set(found: Found, videos: list[Video], official: Collection[str] | None, file: str) -> Listing:
     """Test on the dataset's own list, else on the JSON file's. Without either, draw a test set."""
-    in_json = {key for key, entries in found.entries.items() if any(each.split == "test" for each in entries)}
+    in_json = set(found.tested)
     if not (test := set(official or in_json)):
         note = f"Without {file} or a JSON file the test set is drawn, and results are not comparable."
         return Listing(videos, [note])
@@ -137,9 +144,7 @@ def _dfdcp(found: Found) -> Listing:
 
 
 def _dfdc(found: Found) -> Listing:
-    labels = {
-        key: each.label for key, entries in found.entries.items() for each in entries if each.split == "test"
-    }
+    labels = found.tested
     folder = children(found.base)["test"]
     files = [path.name for name, path in children(folder).items() if name in dfdc.LABEL_FILES]
     for name, row in (dfdc.read_labels(folder, files)[""] if files else {}).items():

@@ -1,7 +1,7 @@
 """DF40's face crops: fakes of 40 methods, with real crops from FaceForensics++ and Celeb-DF v2."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,7 +51,7 @@ def read(
         {part: plain(part[0] + part[1].replace(OTHER, "")) for part in parts},
     )
     known = {part: files[name] for part, name in names.items() if name in files}
-    in_json = _splits_in_json(known.values())
+    in_json = _splits_in_json({file: method for (method, _), file in known.items()})
 
     found, unlisted = Collector("DF40"), []
     for place, video in sorted(placed, key=lambda each: each[0].for_training):
@@ -136,14 +136,15 @@ def _chosen(root: Path, placed: Placed, domain: str, methods: str | Collection[s
     return [(place, video) for place, video in placed if (plain(place.method), place.domain) in forged]
 
 
-def _splits_in_json(files: Iterable[Path]) -> dict[str, Split]:
-    """A video that is listed under test is only tested on, wherever else it is listed."""
+def _splits_in_json(methods: dict[Path, str]) -> dict[str, Split]:
+    """Read each method's file. A video under test is only tested on, wherever else it is listed."""
     splits: dict[str, Split] = {}
-    for entry in (entry for file in sorted(files) for entry in read_entries(file)):
-        if (place := place_of(entry.frames[0][:-1])) is None:
-            raise InputError(f"{entry.where}: {'/'.join(entry.frames[0])} is in no folder of DF40.")
-        check_label(entry, place.label)
-        for key in {place.id(frame[-1]) for frame in entry.frames}:
+    for method, entry in ((methods[file], entry) for file in sorted(methods) for entry in read_entries(file)):
+        keys = {"/".join(entry.frames[0])}  # in no folder of DF40, and so reported as absent
+        if place := place_of(entry.frames[0][:-1]):
+            check_label(entry, place.label)
+            keys = {place._replace(method=place.method and method).id(frame[-1]) for frame in entry.frames}
+        for key in keys:
             splits[key] = "test" if "test" in (entry.split, splits.get(key)) else "train"
     return splits
 

@@ -97,6 +97,6 @@ DATASET = Dataset(
     read=read,
     frames=FIELD_FRAMES,
     single_face_only=True,  # nothing says which of two people is forged
-    full_sizes={"test": 775},  # copies differ by a few videos above this
+    full_sizes={"test": 775},  # a little under the usual count, since copies differ
     methods={"A": "method_A", "B": "method_B"},
 )

@@ -176,3 +176,24 @@ def test_df40s_real_crops_may_lie_elsewhere_and_one_method_may_be_chosen(listed,
     assert set(videos.method) == {"", "dit"} and len(videos) == 3 and (videos.bytes > 0).all()
     with pytest.raises(InputError, match="Did you mean simswap"):
         listed("df40", root, methods=["simswop"]).catalog()
+
+
+def test_another_datasets_videos_in_ffpps_json_file_are_passed_over(listed, root):
+    file = mini.deepfakebench(root, put) / "dataset_json/FaceForensics++.json"
+    content = json.loads(file.read_text())
+    content["FaceForensics++"] |= json.loads(file.with_stem("DeepFakeDetection").read_text())[
+        "DeepFakeDetection"
+    ]
+    file.write_text(json.dumps(content))
+    assert labels_in_test(catalog_of(listed("ffpp", root))[0]) == TEST_SETS["ffpp"]
+
+
+def test_df40s_json_may_have_a_methods_videos_under_another_folder(listed, root):
+    content = {}
+    for word, folder in (("Real", "real/frames/0000"), ("Fake", "fake/frames/0000_fake")):
+        entry = mini.crops(root / "deepfacelab", put, folder, f"deepfacelab_{word}", "/cluster/UADFV")
+        content[entry["label"]] = mini.in_every_split({"0000": entry})
+    put_json(root, "dataset_json/deepfacelab.json", {"deepfacelab": content})
+    videos, notes = catalog_of(listed("df40", root))
+    assert labels_in_test(videos) == {"deepfacelab/real/0000": 0, "deepfacelab/fake/0000_fake": 1}
+    assert videos.group.nunique() == 1 and "JSON" not in notes
