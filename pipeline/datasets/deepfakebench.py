@@ -17,7 +17,6 @@ from .layout import WRAPPERS, children, plain, relative
 from .record import FAKE, Video
 from .walk import is_folder, visible_entries, walk
 
-
 FIRST_FOLDERS = {
     plain(place.partition("/")[0]) for each in SUBSETS.values() for place in each.places.values()
 }
