@@ -3,7 +3,8 @@
 import inspect
 import os
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,16 @@ from ..core.notes import first_few, suggest
 from .catalog import Catalog, build_catalog, check_listing
 from .dataset import Dataset, Listing
 from .layout import base_folder
-from .registry import check_root, describe_root, find_dataset, is_layout, recognised_layouts
+from .registry import (
+    OTHER_FORMS,
+    check_root,
+    declaration,
+    describe_root,
+    implied_options,
+    is_layout,
+    layout_by_name,
+    recognised_layouts,
+)
 from .saved import SavedCatalog
 from .walk import walk
 
@@ -26,13 +36,18 @@ class DatasetSource:
     settings: dict[str, Any]  # as written: its `root`, whether that is `synthetic`, and the `splits`
     options: dict[str, Any] = field(default_factory=dict)  # keyword arguments for the dataset's `read`
     named_layout: str | None = None  # if the settings say which layout it has
+    # FaceForensics++'s root and split files, if they are set. Some datasets build on them.
+    ffpp: tuple[Path | None, Path | None] = (None, None)
 
     @cached_property
     def layout(self) -> str:
         """The layout named in the settings, else the one named like the dataset, else the detected one."""
-        if self.named_layout or is_layout(self.name.lower()):
-            return self.named_layout or self.name.lower()
-        found, before = recognised_layouts(self.root), self.saved.about.get("layout")
+        if self.named_layout:
+            return self.named_layout
+        before = self.saved.about.get("layout")
+        if is_layout(self.name.lower()):
+            return layout_by_name(self.name.lower(), self.root, before)
+        found = recognised_layouts(self.root)
         if before and (before in found or not found):  # its videos may be on another machine
             return before
         if len(found) == 1:
@@ -48,16 +63,23 @@ class DatasetSource:
 
     @cached_property
     def dataset(self) -> Dataset:
-        dataset = find_dataset(self.layout)
+        dataset = declaration(self.name.lower(), self.layout)
         known = list(inspect.signature(dataset.read).parameters)[2:]
         for option in self.options.keys() - known:
-            advice = suggest(option, ["path", "layout", *known])
+            advice = suggest(option, ["path", "layout", "cropped", *known])
             raise InputError(f"params.yaml: {self.name} has no setting {option}. {advice}")
         return dataset
 
     @property
     def title(self) -> str:
-        return self.dataset.title if self.name.lower() == self.layout else self.name
+        name = self.name.lower()
+        published = name == self.layout or (self.layout in OTHER_FORMS and is_layout(name))
+        return self.dataset.title if published else self.name
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The options, with those that other settings imply."""
+        return implied_options(self.name, self.layout, *self.ffpp) | self.options
 
     def forgery_methods(self) -> Counter[str]:
         """Count the videos of each forgery method. Declared methods are not counted, and get 1 each."""
@@ -70,11 +92,10 @@ class DatasetSource:
             methods = self.catalog().videos["method"].tolist()
         else:
             self.check()
-            methods = (
-                declared(self.root)
-                if declared
-                else [video.method for video in self.catalog().videos.itertuples()]
-            )
+            if declared is None:
+                methods = self.catalog().videos["method"].tolist()
+            else:
+                methods = self._call(declared, self.root)
         return Counter(filter(None, methods))
 
     @property
@@ -90,6 +111,20 @@ class DatasetSource:
         """Whether only the shards are here and no video, as after `dvc pull` or `accept-missing`."""
         return self.saved.about.get("base") == "" and not self._has_videos()
 
+    @cached_property
+    def only_c40(self) -> bool:
+        """Whether the download lacks the videos that the variant hq is made from."""
+        if self.settings["synthetic"] or not self.dataset.only_c40:
+            return False
+        if self.from_shards:
+            return bool((self.saved.catalog.videos["quality"] == "c40").all())
+        return self._call(self.dataset.only_c40, self.root, self.store)
+
+    def _call(self, function: Callable[..., Any], *paths: Path) -> Any:
+        """Call one of the dataset's functions, with the options if it takes any."""
+        takes_options = len(inspect.signature(function).parameters) > len(paths)
+        return function(*paths, **self.arguments if takes_options else {})
+
     def check(self) -> None:
         """Raise InputError for problems that can be found without reading a video."""
         if self.from_shards:
@@ -97,7 +132,7 @@ class DatasetSource:
                 raise InputError(f"Other splits of {self.name} need its videos, and {self.root} has none.")
             return
         try:
-            check_root(self.name, self.root, self.layout, **self.options)
+            check_root(self.name, self.root, self.layout, **self.arguments)
         except InputError as error:
             if self.saved.about and not self._has_videos():
                 advice = f"To go on from its shards alone: fakeline accept-missing {self.name}"
@@ -105,7 +140,7 @@ class DatasetSource:
             raise
 
     def listing(self) -> Listing:
-        listing = self.dataset.read(self.root, self.store, **self.options)
+        listing = self.dataset.read(self.root, self.store, **self.arguments)
         check_listing(self.name, listing)
         return listing
 
@@ -149,6 +184,14 @@ class DatasetSource:
             listing = self.listing()
         if self.from_shards:  # a CSV file can still be corrected when its videos are absent
             listing.contents = self.saved.contents()
+            # Only the files could tell where the list's paths start, and which of them are folders.
+            seen = {video.id: video for video in self.saved.catalog.videos.itertuples()}
+            listing.videos = [
+                replace(video, path=seen[video.id].path, kind=seen[video.id].kind)
+                if video.id in seen
+                else video
+                for video in listing.videos
+            ]
         return build_catalog(self.name, self.root, self.store, listing, **self.shares)
 
     def _gone(self, catalog: Catalog) -> list[str]:

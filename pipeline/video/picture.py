@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 
 import av
 import cv2
@@ -17,6 +17,8 @@ PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (420, 422, 444
 # The weights of red and blue in luma, by FFmpeg's colour space number. Like FFmpeg, take BT.601 otherwise.
 LUMA_WEIGHTS = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
 BT601 = (0.299, 0.114)
+UNSPECIFIED, BT2020, BT2020_CONSTANT = 2, 9, 10
+CONVERTIBLE = {0, 1, UNSPECIFIED, 4, 5, 6, 7, BT2020}  # FFmpeg refuses to convert from other colour spaces
 EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
@@ -61,6 +63,8 @@ class Picture:
         check_size(width, height)  # which a pixel aspect can stretch
         if not (min(width, height) and 1 / MOST_STRETCH <= (pixel_aspect or 1) <= MOST_STRETCH):
             raise VideoError("damaged", "its header gives the pixels an impossible shape")
+        if frame.colorspace not in CONVERTIBLE:
+            frame.colorspace = BT2020 if frame.colorspace == BT2020_CONSTANT else UNSPECIFIED
         if frame.format.name in PLANAR:
             full_range = frame.color_range == ColorRange.JPEG or "j" in frame.format.name
             to_rgb = _yuv_to_rgb(frame.colorspace, full_range)
@@ -71,11 +75,24 @@ class Picture:
                 planes.append(Plane(rows[:, : plane.width], to_display @ subsampling))
         else:
             to_rgb = None
-            planes = [Plane(frame.to_ndarray(format="rgb24", interpolation=EXACT, threads=1), to_display)]
+            planes = [Plane(_converted(frame), to_display)]
         if frame.interlaced_frame:
             planes = [_top_field(plane) for plane in planes]
         plain = not frame.interlaced_frame and np.array_equal(to_display, np.eye(3))
         return cls(width, height, tuple(planes), to_rgb, frame if plain else None)
+
+    def turning(self, degrees: int) -> tuple[np.ndarray, int, int]:
+        """Return the matrix that turns the picture clockwise, and the width and height that it then takes."""
+        cos, sin = np.round([math.cos(math.radians(degrees)), math.sin(math.radians(degrees))], 12)
+        return _about_centre(np.array([[cos, -sin], [sin, cos]]), self.width, self.height)
+
+    def turned(self, degrees: int) -> "Picture":
+        """Return the picture turned clockwise. No pixel is copied."""
+        if not degrees:
+            return self
+        matrix, width, height = self.turning(degrees)
+        planes = tuple(Plane(plane.pixels, matrix @ plane.to_display) for plane in self.planes)
+        return Picture(width, height, planes, self.to_rgb)
 
     def warp(self, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """Warp the picture by a 3×3 `matrix`. Returns height×width×3 uint8 RGB, black outside the picture."""
@@ -98,13 +115,32 @@ class Picture:
         return self.warp(np.eye(3), (self.width, self.height))
 
 
+def _converted(frame: av.VideoFrame) -> np.ndarray:
+    try:
+        return frame.to_ndarray(format="rgb24", interpolation=EXACT, threads=1)
+    except MemoryError:
+        raise
+    except (av.FFmpegError, ValueError) as error:
+        raise VideoError("unsupported", f"FFmpeg cannot convert its pixels, {frame.format.name}") from error
+
+
 def _display_geometry(frame: av.VideoFrame, pixel_aspect: float) -> tuple[np.ndarray, int, int]:
+    display = frame.side_data.get("DISPLAYMATRIX")
+    return _geometry(frame.width, frame.height, pixel_aspect, b"" if display is None else bytes(display))
+
+
+@lru_cache(maxsize=8)  # a video's frames all have the same
+def _geometry(width: int, height: int, pixel_aspect: float, display: bytes) -> tuple[np.ndarray, int, int]:
     linear = np.diag([pixel_aspect, 1.0])
-    if (display := frame.side_data.get("DISPLAYMATRIX")) is not None:
-        rotation = np.frombuffer(bytes(display), np.int32).reshape(3, 3)[:2, :2].T.astype(float)
+    if display:
+        rotation = np.frombuffer(display, np.int32).reshape(3, 3)[:2, :2].T.astype(float)
         if np.linalg.det(rotation):
             linear = rotation / np.linalg.norm(rotation, axis=0) @ linear
-    stored = np.array([frame.width, frame.height])
+    return _about_centre(linear, width, height)
+
+
+def _about_centre(linear: np.ndarray, width: int, height: int) -> tuple[np.ndarray, int, int]:
+    stored = np.array([width, height])
     shown = np.rint(np.abs(linear) @ stored)
     matrix = np.eye(3)
     matrix[:2, :2] = linear
@@ -129,7 +165,12 @@ def _yuv_to_rgb(colorspace: int, full_range: bool) -> np.ndarray:
 
 def _source_box(matrix: np.ndarray, size: tuple[int, int]) -> tuple[float, float, float, float]:
     """The box around the source positions of a view's pixels."""
-    (a, b, x), (c, d, y), _ = np.linalg.inv(matrix).tolist()
+    return _box_of(matrix.astype(float).tobytes(), size)
+
+
+@lru_cache(maxsize=32)  # two planes of a frame share theirs, and so do all searches of whole frames
+def _box_of(matrix: bytes, size: tuple[int, int]) -> tuple[float, float, float, float]:
+    (a, b, x), (c, d, y), _ = np.linalg.inv(np.frombuffer(matrix).reshape(3, 3)).tolist()
     corners = [(u, v) for u in (0, size[0] - 1) for v in (0, size[1] - 1)]
     xs, ys = [x + a * u + b * v for u, v in corners], [y + c * u + d * v for u, v in corners]
     return min(xs), min(ys), max(xs), max(ys)
