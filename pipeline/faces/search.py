@@ -11,6 +11,7 @@ from .detection import Detector, Face
 WINDOW = 160  # pixels across a window, of which the face takes half
 SEARCH = 640  # a whole picture is shrunk to this long side for the search,
 MOST_SHRINK = 3  # but by no more than this factor, so that faces of 70 px are still found
+EASY = 30  # pixels, after shrinking: a search finds a face of this size
 ZOOM = 1.5  # of a close search
 TILE, SEAM = 1920, 160  # pixels across its tiles, and across their overlap
 
@@ -25,9 +26,13 @@ def look_near(detector: Detector, picture: Picture, known: Face) -> Face | None:
 
 
 def search(detector: Detector, picture: Picture, side: int = SEARCH) -> list[Face]:
-    scale = min(1, max(side / max(picture.width, picture.height), 1 / MOST_SHRINK))
+    scale = _scale(picture, side)
     size = (max(round(picture.width * scale), 1), max(round(picture.height * scale), 1))
     return _look(detector, picture, scaling(scale, scale), size)
+
+
+def _scale(picture: Picture, side: int) -> float:
+    return min(1, max(side / max(picture.width, picture.height), 1 / MOST_SHRINK))
 
 
 def search_harder(detector: Detector, picture: Picture) -> list[Face]:
@@ -47,14 +52,16 @@ def search_filling(detector: Detector, picture: Picture) -> list[Face]:
 
 
 def search_closely(detector: Detector, picture: Picture) -> list[Face]:
-    """Look for the smallest faces, tile by tile. It is slow, since the picture is enlarged."""
+    """Look for faces too small for the other searches, tile by tile. It is slow: the picture is enlarged."""
     width, height = (round(side * ZOOM) for side in (picture.width, picture.height))
     faces = []
     for top, left in product(*(range(0, max(side - SEAM, 1), TILE - SEAM) for side in (height, width))):
         reset_stall_timer()
         size = min(TILE, width - left), min(TILE, height - top)
         faces += _look(detector, picture, shift(-left, -top) @ scaling(ZOOM, ZOOM), size)
-    return sorted(faces, key=lambda face: -face.score)
+    long = max(picture.width, picture.height)
+    largest = EASY / _scale(picture, 3 * SEARCH if long > 1.5 * SEARCH else SEARCH)
+    return sorted((face for face in faces if face.size < largest), key=lambda face: -face.score)
 
 
 def _look(

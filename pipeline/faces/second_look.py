@@ -87,7 +87,7 @@ def _candidates(detector: Detector, picture: Picture, closely: bool) -> Iterator
     """Yield what may be faces, from the cheapest search on, and whether it took a close search."""
     bright = Brightened(detector)
     dark = _is_dark(picture, Face(0, np.array([0, 0, picture.width, picture.height]), np.empty(0)))
-    for degrees in (0, 90, 180, 270):
+    for degrees in (0, 90, 180, 270) if closely or dark else (90, 180, 270):  # upright was tried already
         turned, back = picture.turned(degrees), np.linalg.inv(picture.turning(degrees)[0])
         looking = bright if dark or not degrees else detector
         for face in (
