@@ -9,6 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
@@ -26,6 +27,7 @@ CONTAINERS = (
 )
 # The codes with which FFmpeg may mean that a file's content is bad, or is in a form that it lacks.
 AMBIGUOUS = (errno.EPERM, errno.EIO, errno.EAGAIN, errno.ENOSYS, errno.ENOTSUP, errno.EINVAL, errno.ENOENT)
+FFMPEG_MOST_BYTES = 2**31
 THUMBNAIL = 200  # pixels, on the longer side
 DEFAULT_BONUS = 5_000_000  # the pixels that the flag "default" is worth, as in the ffmpeg program
 MARKER_BYTES = 7  # an end marker is no longer than this, and hardly any frame is as short
@@ -110,7 +112,10 @@ def _raise_if_passing(error: av.FFmpegError, path: Path) -> None:
     FFmpeg reports some bad data as EPERM, EIO or EAGAIN, and some read errors as bad data. So the file is at
     fault only if it can be read to its end.
     """
-    if isinstance(error, OSError | MemoryError) and error.errno not in AMBIGUOUS:
+    if isinstance(error, MemoryError):
+        # A corrupt header can ask for more than FFmpeg ever allocates. This raises if memory really is short.
+        np.empty(FFMPEG_MOST_BYTES, np.uint8)
+    elif isinstance(error, OSError) and error.errno not in AMBIGUOUS:
         raise error
     with path.open("rb") as file:
         while file.read(2**22):

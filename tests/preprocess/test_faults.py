@@ -55,6 +55,7 @@ def run(shared, retinaface, tmp_path, monkeypatch):
             hardware={"jobs": 1, "stall_seconds": 2},
         )
         item, plan = ("", {"datasets": ["own"], "listed": ["own"]}) if module is catalog else ("own", PLAN)
+        plan = plan | {"entries": [f"stages/{module.__name__.rpartition('.')[2]}.py"]}
         stage = Stage(Workspace(settings, tmp_path), module.__name__.rpartition(".")[2], item, plan)
         module.run(stage)
         return stage.out
