@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -20,7 +20,6 @@ from .footage import Footage, FrameRequest, fetch
 from .page import Mark, Page, Thumbnail
 from .stored import DatasetOutputs
 
-Item = TypeVar("Item")
 FRAME = 300  # pixels, so that four fit on a line
 THUMBNAIL = 96
 SUBJECT, OTHER = "#3dff8b", "#ffd23d"
@@ -31,7 +30,7 @@ KEY = (
 )
 
 
-def spread(items: Sequence[Item], most: int) -> list[Item]:
+def spread[Item](items: Sequence[Item], most: int) -> list[Item]:
     return [items[place] for place in Selection(budget=most).frames(len(items))]
 
 

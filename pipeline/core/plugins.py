@@ -8,12 +8,11 @@ from dataclasses import fields
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from .errors import InputError, first_line
 from .home import find_workspace
 
-Declaration = TypeVar("Declaration")
 FOLDER = "plugins"
 
 
@@ -31,7 +30,7 @@ def plugin_entry(name: str) -> str:
     return ""
 
 
-def load_plugin(name: str, kind: type[Declaration], *other_kinds: type) -> Declaration | None:
+def load_plugin[Declaration](name: str, kind: type[Declaration], *other_kinds: type) -> Declaration | None:
     """Return the plug-in's declaration of this kind, such as its METHOD, or None if there is no plug-in."""
     if not (entry := plugin_entry(name)):
         return None

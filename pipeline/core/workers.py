@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from joblib import Parallel, cpu_count, delayed
 
@@ -16,7 +16,6 @@ from .guard import Guard, Launch, Reply, follow_parent
 if TYPE_CHECKING:
     from .cluster import Cluster
 
-Result = TypeVar("Result")
 STALL_SECONDS = 300
 MEMORY_BYTES = 8 * 2**30
 
@@ -62,7 +61,7 @@ class Pool:
             self._cluster.close()
             self._cluster = None
 
-    def run(
+    def run[Result](
         self, calls: Sequence[Callable[[], Result]]
     ) -> Generator[tuple[int, Result | WorkerFailure], None, None]:
         """Yield each call's position and result as it finishes. A call's exception is raised again here."""

@@ -128,7 +128,7 @@ def _celebdf(found: Found) -> Listing:
             original = celebdf.original_of(name) if video.label == FAKE else ""
             videos.append(replace(video, group=original or video.id, original=original))
     file = found.file(celebdf.LIST)
-    return _with_test_set(found, videos, file and celebdf.read_test_list(file), celebdf.LIST)
+    return _with_test_set(found, videos, celebdf.read_test_list(file) if file else None, celebdf.LIST)
 
 
 def _dfdcp(found: Found) -> Listing:

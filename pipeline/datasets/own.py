@@ -141,7 +141,7 @@ def _with_sequences(videos: list[Video], every: bool) -> tuple[list[Video], set[
     Frames stay stills if their folder has other images too, since a sequence is read whole.
     """
     images = Counter(video.path.rpartition("/")[0] for video in videos if video.kind == "image")
-    sequences, replaced, frames = [], set(), set()
+    sequences, replaced, frames = [], set[str](), set[str]()
     for folder, stills in frame_folders(videos, every).items():
         if len(stills) < images[folder]:
             frames.update(still.id for still in stills)

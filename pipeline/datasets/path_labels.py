@@ -61,7 +61,7 @@ def contradictions(paths: Sequence[str], labels: Sequence[int]) -> Iterator[Cont
     distinct = set(folders)
     # A folder above both classes, such as /data/deepfakes/, says nothing about either.
     shared = _shared_depth(distinct) if len(set(labels)) > 1 else 0
-    stated_beside = defaultdict(set)
+    stated_beside: dict[str, set] = defaultdict(set)
     for inside in distinct:
         for name in inside:
             stated_beside[plain(name)].update(_stated(other) for other in inside[shared:])

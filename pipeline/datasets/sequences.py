@@ -26,7 +26,7 @@ def hash_folders(folders: Sequence[Path], store: Path) -> list[Content]:
         if folders
         else []
     )
-    return [tuple(content or ("", 0)) for content in found]
+    return [(content[0], content[1]) if content else ("", 0) for content in found]
 
 
 def folder_stamp(folder: Path) -> Stamp | None:

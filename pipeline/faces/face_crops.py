@@ -34,4 +34,4 @@ def are_face_crops(detector: Detector, pictures: Sequence[Picture]) -> bool:
         if (faces := search_filling(detector, picture)) and faces[0].score >= START_SCORE:
             least = IN_A_SQUARE if long < 1.1 * short else IN_AN_OBLONG
             votes.append(faces[0].size >= least * long and abs(tilt(faces[0].landmarks)) < 2 * MOST_TILT)
-    return 2 * sum(votes) > len(votes)
+    return bool(2 * sum(votes) > len(votes))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,6 @@ from ..sampling.rule import SamplingRule
 from ..shards.index import is_face_crop
 from ..store.formats import check_format
 from ..store.parquet import read_table
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(eq=False)
@@ -128,7 +126,7 @@ class Results:
         return _of_method(self.listed(self.sample(source)), source)
 
 
-def cached_per_results(function: Function) -> Function:
+def cached_per_results[Function: Callable[..., Any]](function: Function) -> Function:
     """Cache a function's values in the `Results` that is its first argument."""
 
     @wraps(function)

@@ -10,14 +10,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
 
 import psutil
 
 from ..core.errors import InputError
 from .code import code_digest, code_files, module_name, read_module
 
-Result = TypeVar("Result")
 WATCHED = "FAKELINE_WATCHED_CODE"  # in the environment, which workers inherit
 
 
@@ -46,7 +44,7 @@ def check_loaded_code() -> None:
         del unchecked[name]
 
 
-def call_and_check_code(work: Callable[[], Result]) -> Result:
+def call_and_check_code[Result](work: Callable[[], Result]) -> Result:
     """Call `work`, then `check_loaded_code`. For workers whose result another process stores."""
     result = work()
     check_loaded_code()

@@ -98,7 +98,7 @@ def _times(path: Path) -> Iterator[tuple[int, float, float]]:
     with _open(path) as container:
         for packet in packets_of(container, *container.streams.video, *container.streams.audio):
             unit, start = float(packet.time_base or 0), packet.dts if packet.pts is None else packet.pts
-            yield packet.stream.index, (start or 0) * unit, ((start or 0) + (packet.duration or 0)) * unit
+            yield packet.stream_index, (start or 0) * unit, ((start or 0) + (packet.duration or 0)) * unit
 
 
 def fraction_of(ratio: av.AVRational) -> Fraction | None:

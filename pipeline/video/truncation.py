@@ -5,8 +5,10 @@ import re
 import struct
 from collections.abc import Iterable
 from pathlib import Path
+from typing import cast
 
 import av
+from av.container import InputContainer
 from av.video.stream import VideoStream
 
 ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
@@ -52,7 +54,7 @@ def pictures_are_whole(stream: VideoStream, packets: Iterable[tuple[int, float, 
             count, first, end = count + 1, min(first, start), max(end, stop)
     if not count:
         return False
-    container, slack = stream.container, (end - first) / count / 2  # half a frame
+    container, slack = cast(InputContainer, stream.container), (end - first) / count / 2  # half a frame
     if container.format.name == "avi":
         return bool(stream.frames) and end + slack >= stream.frames * float(stream.time_base or 0)
     if container.format.name.startswith("matroska"):

@@ -4,7 +4,6 @@ import gc
 import re
 from collections.abc import Callable
 from copy import deepcopy
-from typing import TypeVar
 
 import torch
 from torch import nn
@@ -12,7 +11,6 @@ from torch import nn
 from ...core.console import say
 from ...core.errors import InputError
 
-T = TypeVar("T")
 # Only torch's own CUDA allocator has an error class for this. The libraries allocate for themselves.
 OUT_OF_MEMORY = re.compile(
     "out of memory|can't allocate memory|ALLOC(ATION)?_FAILED|CUBLAS_STATUS_NOT_INITIALIZED"
@@ -26,7 +24,7 @@ def copy_sharing_weights(network: nn.Module) -> nn.Module:
     return deepcopy(network, {id(tensor): tensor for tensor in (*network.parameters(), *network.buffers())})
 
 
-def halve_until_it_fits(attempt: Callable[[int], T], size: int) -> T:
+def halve_until_it_fits[T](attempt: Callable[[int], T], size: int) -> T:
     """Call `attempt(size)`, with half the size each time that it runs out of memory."""
     while True:
         try:
