@@ -144,8 +144,6 @@ def measure_inference(
         cost = measure_cost(predictor, samples) if name in COST_TARGETS else {}
     expected, plain_speed = plain_loop.infer(plain_network, many, runtime, predictor.batch_size)
     note = f"scores {agreement(np.abs(scores - expected).mean(), MAX_SCORE_GAP)}"
-    if predictor.compiles and not compiler_fault(str(runtime.device)):
-        note += "; compiled" if predictor.compiled else f"; compiled {FAILED}"
     if runtime.graphs and not isinstance(predictor.forward, Graph):
         note += f"; cuda_graph {FAILED}"
     yield speeds("Its inference", len(many) / seconds, PLAIN, plain_speed, INFERENCE_TARGET * full, note)

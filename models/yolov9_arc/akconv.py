@@ -24,27 +24,6 @@ def sample(x: Tensor, shifts: Tensor, padding: str = "border") -> Tensor:
     return points.reshape(batch, -1, side, side)
 
 
-def gather(x: Tensor, shifts: Tensor) -> Tensor:
-    """`sample` with channels last, and the channels of each point together: B×(N·C)×H×W, of x's type.
-
-    It reads and writes whole pixels, where CUDA's `grid_sample` walks through the channels one by one.
-    Only the compiler makes one kernel of it.
-    """
-    batch, _, side, _ = x.shape
-    steps = torch.arange(side, device=x.device)
-    across, down = shifts.permute(4, 0, 2, 3, 1).contiguous()
-    across = (steps[:, None] + across).clamp(0, side - 1)
-    down = (steps[:, None, None] + down).clamp(0, side - 1)
-    # The clamp also keeps a NaN from becoming an index out of range.
-    left, top = (position.long().clamp(0, side - 2) for position in (across, down))
-    corner = (torch.arange(batch, device=x.device).view(-1, 1, 1, 1) * side + top) * side + left
-    pixels = x.permute(0, 2, 3, 1).flatten(0, 2).float()
-    rightward, downward = (across - left)[..., None], (down - top)[..., None]
-    a, b, c, d = (pixels[corner + step] for step in (0, 1, side, side + 1))
-    upper, lower = a + (b - a) * rightward, c + (d - c) * rightward
-    return (upper + (lower - upper) * downward).to(x.dtype).flatten(3).permute(0, 3, 1, 2)
-
-
 class AKConv(nn.Module):
     start: Tensor
 
@@ -59,12 +38,4 @@ class AKConv(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         offsets = self.offsets(x).float().unflatten(1, (-1, 2)).permute(0, 1, 3, 4, 2)
-        shifts = offsets + self.start[:, None, None]
-        if x.is_cuda and torch.compiler.is_compiling():
-            return self.mix_gathered(x, shifts)
-        return self.mix(sample(x, shifts))
-
-    def mix_gathered(self, x: Tensor, shifts: Tensor) -> Tensor:
-        _, norm, activation = self.mix
-        weight = torch.unflatten(self.mix[0].weight, 1, (x.shape[1], -1)).transpose(1, 2)  # type: ignore[arg-type]
-        return activation(norm(functional.conv2d(gather(x, shifts), weight.flatten(1, 2))))
+        return self.mix(sample(x, offsets + self.start[:, None, None]))

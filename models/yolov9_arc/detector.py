@@ -87,22 +87,4 @@ class BoxDetector(nn.Module):
         return [suppress(b, p, confidence, iou, limit) for b, p in zip(boxes, probabilities, strict=True)]
 
     def compile_targets(self) -> Iterator[nn.Module]:
-        return _outermost_blocks(self)
-
-
-def _outermost_blocks(parent: nn.Module) -> Iterator[nn.Module]:
-    """Aggregations, and the chains of plain layers between them."""
-    for module in parent.children():
-        if isinstance(module, Aggregation) or _is_chain(module):
-            yield module
-        else:
-            yield from _outermost_blocks(module)
-
-
-def _is_chain(module: nn.Module) -> bool:
-    layers = list(module.modules())
-    return (
-        isinstance(module, nn.Sequential)
-        and any(isinstance(layer, nn.BatchNorm2d) for layer in layers)
-        and not any(isinstance(layer, Aggregation) for layer in layers)
-    )
+        return (module for module in self.modules() if isinstance(module, Aggregation))

@@ -11,7 +11,6 @@ from fakeline.pipeline.engine.devices import graphs
 from fakeline.pipeline.engine.devices.hardware import Hardware
 from fakeline.pipeline.engine.devices.memory import halve_until_it_fits
 from fakeline.pipeline.engine.devices.runtime import Runtime
-from fakeline.pipeline.engine.inference.predictor import Predictor
 from fakeline.pipeline.engine.recipe import Recipe
 from fakeline.pipeline.engine.training import tuning
 from fakeline.pipeline.engine.training.learner import Learner
@@ -57,24 +56,6 @@ def test_a_faulty_compiler_is_named_and_leaves_no_trace(data, tmp_path, monkeypa
     monkeypatch.setattr("fakeline.pipeline.engine.devices.compiling.compiler_fault", lambda device: "")
     assert run(data, tmp_path / "tuned", True) == run(data, tmp_path / "eager", False)
     assert f"Going on without compiling, more slowly: {said}" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize(
-    ("compiler", "kept"),
-    [(lambda forward, **_: forward, True), (crashing, False), (with_wrong_values, False)],
-)
-def test_scoring_compiles_a_twin_and_drops_a_faulty_one(data, monkeypatch, capsys, compiler, kept):
-    monkeypatch.setattr(torch, "compile", compiler)
-    monkeypatch.setattr("fakeline.pipeline.engine.devices.compiling.compiler_fault", lambda device: "")
-    network, runtime = Tiny(), Runtime(Hardware(device="cpu"), 0)
-    predictor = Predictor(network, runtime)
-    predictor.on_cpu, predictor.compiles = False, True
-    before = predictor.logits(data[1])
-    assert before == pytest.approx(Predictor(network, runtime).logits(data[1]), abs=1e-5)
-    assert predictor.compiled == kept != ("without compiling" in capsys.readouterr().err)
-    assert "forward" not in vars(network.head)  # probes hook into the network itself
-    network.head[1].bias.data += 1
-    assert predictor.logits(data[1]) == pytest.approx(before + 1, abs=1e-5)
 
 
 @pytest.mark.parametrize("missing", ["Python.h", "compiler"])

@@ -89,16 +89,3 @@ def test_cost_of_one_image(name, training, gflops):
     with FlopCounterMode(display=False) as counter:
         total_loss(model, *inputs) if training else model.eval()(inputs[0])
     assert counter.get_total_flops() / 2e9 == gflops
-
-
-def test_akconv_gathers_on_a_gpu_what_it_samples_elsewhere():
-    torch.manual_seed(0)
-    layer, x = AKConv(3, 4), torch.randn(2, 3, 6, 6, requires_grad=True)
-    shifts = (3 * torch.randn(2, 5, 6, 6, 2)).requires_grad_()  # many lie outside
-    weights = torch.randn(2, 4, 6, 6)
-    ours, theirs = (
-        (y, *torch.autograd.grad((y * weights).sum(), (x, shifts, layer.mix[0].weight)))
-        for y in (layer.mix_gathered(x, shifts), layer.mix(sample(x, shifts)))
-    )
-    torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-4)
-    assert layer.mix_gathered(x, shifts * torch.nan).isnan().all()

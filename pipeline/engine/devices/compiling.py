@@ -3,21 +3,15 @@
 import os
 import shutil
 import sysconfig
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from ...core.errors import first_line
-from .memory import copy_sharing_weights
-from .optional import Mismatch, optional
-
-# What is tuned may differ by this share, plus this many times the noise that is measured.
-TOLERANCE, NOISES = 0.05, 3
 
 
 def compiler_fault(device: str) -> str:
@@ -66,29 +60,3 @@ def compiling(modules: list[nn.Module], device: torch.device | str) -> Iterator[
         for module in modules:
             del module.forward
         raise
-
-
-def compiled_for_scoring(
-    network: nn.Module, run: Callable[[nn.Module, Tensor], Any], images: Tensor, jitter: float
-) -> nn.Module:
-    """A compiled twin that shares the network's tensors, or the network if the twin fails or differs.
-
-    The noise is how far the network's results move when each pixel is off by about `jitter`.
-    """
-    if not compile_targets(network):
-        return network
-
-    def results(network: nn.Module, images: Tensor) -> list[Tensor]:
-        output = run(network, images)
-        return [output] if isinstance(output, Tensor) else list(output)
-
-    expected = results(network, images)
-    noisy = results(network, images * (1 + jitter * torch.randn_like(images)))
-    with optional("compiling for scoring"):
-        twin = copy_sharing_weights(network)
-        with compiling(compile_targets(twin), images.device):
-            for found, x, other in zip(results(twin, images), expected, noisy, strict=True):
-                if not (found - x).norm() <= TOLERANCE * x.norm() + NOISES * (other - x).norm():
-                    raise Mismatch("its scores differ from the eager ones.")
-        return twin
-    return network

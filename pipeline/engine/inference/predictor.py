@@ -16,7 +16,6 @@ from ...preprocess.degradations.batched import to_floats
 from ...shards.columns import SCENE_SIZE
 from ..data.loader import Loader, Request
 from ..data.samples import SCENE_BOX, Samples
-from ..devices.compiling import compiled_for_scoring
 from ..devices.graphs import prepare
 from ..devices.hardware import AUTOMATIC, Hardware
 from ..devices.memory import halve_until_it_fits
@@ -41,14 +40,13 @@ def finds_boxes(network: nn.Module) -> bool:
 class Predictor:
     """Keeps its CUDA graph between calls, and sees changes made in place to the network's weights."""
 
-    def __init__(self, network: nn.Module, runtime: Runtime, may_compile: bool = True) -> None:
+    def __init__(self, network: nn.Module, runtime: Runtime) -> None:
         self.network, self.runtime = runtime.place(network).eval(), runtime
         self.on_cpu = runtime.device.type == "cpu"
         roomy = 16 if finds_boxes(network) else 64
         self.batch_size = min(roomy, runtime.hardware.max_batch or roomy)
         self.forward: Callable[[Tensor], Any] = self.eager
         self.prepared_side = 0
-        self.compiles, self.compiled = may_compile and runtime.tunes and runtime.cuda, False
 
     def probabilities(self, samples: Samples) -> np.ndarray:
         return torch.from_numpy(self.logits(samples)).sigmoid().numpy()
@@ -96,12 +94,7 @@ class Predictor:
         noise = torch.from_numpy(
             np.random.default_rng(0).integers(256, size=(size, side, side, 3), dtype=np.uint8)
         )
-        images, network = to_floats(noise.to(self.runtime.device)), self.network
-        if self.compiles:
-            jitter = torch.finfo(getattr(torch, self.runtime.precision)).eps / 2
-            network = compiled_for_scoring(network, partial(_infer, self.runtime), images, jitter)
-        self.compiled = network is not self.network
-        return prepare(partial(_infer, self.runtime, network), [images], self.runtime)
+        return prepare(self.eager, [to_floats(noise.to(self.runtime.device))], self.runtime)
 
     def eager(self, images: Tensor) -> Any:
         return _infer(self.runtime, self.network, images)

@@ -102,7 +102,7 @@ class TrainingLoop:
         self.title = str(about.get("name", "Training"))
         self.loader = Loader(samples, self.runtime, learner.network)
         self.targets = learner.task.targets(samples)
-        self.predictor = Predictor(learner.eval_model, self.runtime, may_compile=False)
+        self.predictor = Predictor(learner.eval_model, self.runtime)
         self.fake_share = 0.5 if self.recipe.balanced else float(samples.labels.mean())
         self.said_at_chance = False
         self.epoch_steps = self.recipe.steps_per_epoch(len(samples))

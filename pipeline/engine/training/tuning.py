@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils import get_total_norm
 
-from ..devices.compiling import NOISES, TOLERANCE, compile_targets, compiling
+from ..devices.compiling import compile_targets, compiling
 from ..devices.graphs import capture, on_device
 from ..devices.memory import halve_until_it_fits
 from ..devices.optional import Mismatch, optional
@@ -16,6 +16,8 @@ from ..weights import copy_to_cpu
 from .learner import Learner, Step
 
 VALIDATION_MEMORY = 0.1  # share of the GPU's free memory that training leaves alone
+# A tuned step may differ by this share, plus this many times the noise that is measured.
+TOLERANCE, NOISES = 0.05, 3
 NUDGE = 0.01
 
 
