@@ -17,7 +17,11 @@ pytestmark = pytest.mark.slow
 RUN = "spectranet/spectranet-hq-seed0"
 MUTATIONS = {
     "scores": ("pipeline/engine/runs/scoring.py", "score=predictor.prob", "score=1 - predictor.prob"),
-    "rows": ("pipeline/engine/runs/training.py", "in (run.train, run.val))", "in (run.val, run.val))"),
+    "rows": (
+        "pipeline/engine/runs/training.py",
+        "images_of(self.cache, run.train,",
+        "images_of(self.cache, run.val,",
+    ),
     "builder": (
         "stages/train.py",
         "networks.builder(planned)",
