@@ -60,6 +60,7 @@ def test_correcting_a_test_label_after_a_pull_crops_and_trains_nothing(study, tm
     wrong = rows.query("split == 'test' and label == 'fake'").index[0]
     rows.loc[wrong, "label"] = "real"
     rows.to_csv(clone.folder / "list.csv", index=False)
+    clone.set({"datasets.own": {"path": "list.csv", "trust_labels": True}})  # the file lies under fake/
     output = clone.run("dvc", "repro")
     assert (work_done(output), NOTICE in output) == ((0, 0), videos == "without")
     scores = clone.table("evaluate/spectranet/spectranet-hq-seed0/own-hq.parquet")
