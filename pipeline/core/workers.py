@@ -5,6 +5,7 @@ import pickle
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Self
@@ -44,7 +45,8 @@ class Pool:
     memory_bytes: int = MEMORY_BYTES
     scheduler: str | None = None
     shared: Sequence[Path] = ()  # what a cluster must see: the folder written to, then those read
-    same_code: Callable[[], bool] = lambda: True  # a cluster's workers call it before any work
+    # A cluster's workers call this before any work, so it must pickle.
+    same_code: Callable[[], bool] = field(default=partial(bool, True))
     _guards: list[Guard] = field(default_factory=list, init=False)
     _cluster: "Cluster | None" = field(default=None, init=False)
 
