@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from fakeline.pipeline.core.console import say
+from fakeline.pipeline.core.section import is_score_file
 from fakeline.pipeline.engine.runs.outside import store_outside_scores
 from fakeline.pipeline.engine.runs.scoring import ScoringJob
-from fakeline.pipeline.engine.runs.specs import NOT_TRAINED, EvaluationSpec, is_score_file
+from fakeline.pipeline.engine.runs.specs import NOT_TRAINED, EvaluationSpec
 
 from .common.devices import run_jobs
 from .common.stage import CACHE, Stage, main

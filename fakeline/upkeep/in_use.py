@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.files import read_json
-from fakeline.pipeline.engine.runs.specs import PROVENANCE, is_score_file
+from fakeline.pipeline.core.section import is_score_file
+from fakeline.pipeline.engine.runs.specs import PROVENANCE
 from fakeline.pipeline.protocols.papers import DETECTOR_STAGES
 from fakeline.pipeline.store.disk import outputs_of
 from fakeline.pipeline.store.dvc_lock import DvcLock

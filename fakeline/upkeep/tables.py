@@ -5,8 +5,9 @@ from pathlib import Path
 
 from fakeline.pipeline.core.errors import InputError
 from fakeline.pipeline.core.notes import suggest
+from fakeline.pipeline.core.section import is_score_file
 from fakeline.pipeline.core.text import columns
-from fakeline.pipeline.engine.runs.specs import EvaluationSpec, is_score_file
+from fakeline.pipeline.engine.runs.specs import EvaluationSpec
 from fakeline.pipeline.plan.layout import ReportLayout, TableLayout
 from fakeline.pipeline.report.export import blocks
 from fakeline.pipeline.report.sheet import Sheet

@@ -5,6 +5,11 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 
+def is_score_file(name: str) -> bool:
+    """Whether an entry of `compare` is a file of scores from outside code, and not a method."""
+    return name.lower().endswith(".csv")
+
+
 def any_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 

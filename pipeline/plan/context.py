@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from ..core.section import is_score_file
 from ..datasets.ffpp import METHODS_BY_TITLE
 from ..engine.methods import find_method
-from ..engine.runs.specs import is_score_file
 from ..protocols.tables import TableContext
 from .workspace import Workspace
 

@@ -3,8 +3,8 @@
 from fakeline import models
 
 from ..core.plugins import plugin_entry
+from ..core.section import is_score_file
 from ..engine.recipe import Recipe
-from ..engine.runs.specs import is_score_file
 from ..faces.choice import PUBLISHED
 from ..protocols.papers import PAPER_DATASETS, find_protocol
 from ..protocols.profiles import PROFILES

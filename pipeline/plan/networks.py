@@ -13,10 +13,11 @@ from ..core.errors import InputError
 from ..core.files import digest
 from ..core.memo import Memo
 from ..core.plugins import plugin_entry
+from ..core.section import is_score_file
 from ..datasets.hashing import hash_files
 from ..datasets.walk import find_files
 from ..engine.methods import code_entry, create_network, find_method
-from ..engine.runs.specs import RunSpec, is_score_file
+from ..engine.runs.specs import RunSpec
 from ..protocols.papers import BOX_DETECTORS, EXTRA, PAPERS
 from ..protocols.profiles import PROFILES
 from ..shards.columns import SCENE

@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..core.errors import InputError
+from ..core.section import is_score_file
 from ..engine.methods import Method, find_method
 from ..engine.recipe import Recipe
-from ..engine.runs.specs import is_score_file
 from ..protocols.papers import PAPERS, find_protocol
 from ..protocols.tables import CellSpec
 from .training_settings import Frames

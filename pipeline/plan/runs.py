@@ -6,8 +6,9 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.files import file_digest
+from ..core.section import is_score_file
 from ..engine.methods import is_timm
-from ..engine.runs.specs import EvaluationSpec, RunSpec, is_score_file
+from ..engine.runs.specs import EvaluationSpec, RunSpec
 from ..protocols.papers import EXTRA, PAPERS, find_protocol
 from ..protocols.profiles import PROFILES
 from ..protocols.tables import CellSpec

@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from ..core.notes import suggest
-from ..core.section import AnyCase, FrameCount, Section, Seed, Share, any_case
+from ..core.section import AnyCase, FrameCount, Section, Seed, Share, any_case, is_score_file
 from ..datasets.registry import BUILT_IN, is_layout
 from ..engine.devices.hardware import Hardware
 from ..engine.recipe import Images
-from ..engine.runs.specs import is_score_file
 from ..faces.choice import DetectorName
 from ..protocols.famdnet import Options as FamdnetOptions
 from ..protocols.fmsi import Options as FmsiOptions

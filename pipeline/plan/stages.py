@@ -4,9 +4,10 @@ from typing import Any
 
 from ..core.files import digest, file_digest
 from ..core.plugins import plugin_entry
+from ..core.section import is_score_file
 from ..datasets.record import SPLITS
 from ..engine.methods import code_entry
-from ..engine.runs.specs import EvaluationSpec, SampleSpec, is_score_file
+from ..engine.runs.specs import EvaluationSpec, SampleSpec
 from ..preprocess.degradations.kinds import VIDEO_CODEC, code_of, find_degradation
 from ..protocols.papers import DETECTOR_STAGES, find_protocol
 from ..protocols.profiles import PROFILES, SCENES

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ..engine.runs.specs import SampleSpec, is_score_file
+from ..core.section import is_score_file
+from ..engine.runs.specs import SampleSpec
 from ..metrics.names import COSTS, WITHOUT_TEST_SET
 from ..protocols.papers import PAPERS, find_protocol
 from ..protocols.registry import find_tables

@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from ..engine.runs.specs import is_score_file
+from ..core.section import is_score_file
 from .papers import BOX_DETECTORS, CLASSIFIERS, PAPERS
 from .tables import CellSpec, Figure, Table, TableContext, TableOrFigure
 

@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from ..core.files import read_json
-from ..engine.runs.specs import NOT_TRAINED, PROVENANCE, RunSpec, SampleSpec, is_score_file
+from ..core.section import is_score_file
+from ..engine.runs.specs import NOT_TRAINED, PROVENANCE, RunSpec, SampleSpec
 from ..engine.training.chance import classifier_at_chance
 from ..plan.layout import ReportLayout, ScoreRef
 from ..sampling.rule import SamplingRule

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from joblib import cpu_count
 
+from fakeline.pipeline.core.section import is_score_file
 from fakeline.pipeline.core.text import counted
-from fakeline.pipeline.engine.runs.specs import RunSpec, is_score_file
+from fakeline.pipeline.engine.runs.specs import RunSpec
 from fakeline.pipeline.engine.weights_header import about_or_empty
 
 from .crops import SAMPLED

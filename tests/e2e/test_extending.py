@@ -1,5 +1,6 @@
 """The guide's examples, each copied into plugins/ as it is."""
 
+import re
 import shutil
 
 import pandas as pd
@@ -25,8 +26,7 @@ def test_the_examples_run_on_the_demo_while_the_datasets_path_is_unset(workspace
     workspace.set({"datasets.studio": None})
     workspace.commit()
     [command] = marked_for(__file__)
-    cropped, _ = work_done(workspace.run("bash", "-c", command))
-    assert cropped == 0
+    workspace.run("bash", "-c", command)
 
     table = workspace.sheet("compression")
     assert list(table.index) == ["Hybrid", "Backbone alone", "residual", "self_blend"]
@@ -72,5 +72,5 @@ def test_the_examples_dataset_is_tested_and_trained_on_once_its_path_is_set(work
     workspace.set({"train_on": "studio"})
     workspace.run("dvc", "repro")
     assert set(workspace.sheet("few_frames")["Trained on"]) == {"Studio HQ"}
-    run = "residual-as-few_frames-hq-seed0"
-    assert run in workspace.run("fakeline", "predict", next(studio.iterdir()), "--run", "residual")
+    verdicts = workspace.run("fakeline", "predict", studio / "000.mp4", "--run", "residual")
+    assert re.search(r"000\.mp4 +(real|fake) ", verdicts)

@@ -7,8 +7,9 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from fakeline.pipeline.core.files import read_json
+from fakeline.pipeline.core.section import is_score_file
 from fakeline.pipeline.core.text import counted
-from fakeline.pipeline.engine.runs.specs import NOT_TRAINED, is_score_file
+from fakeline.pipeline.engine.runs.specs import NOT_TRAINED
 from fakeline.pipeline.engine.runs.training import TrainingJob
 from fakeline.pipeline.protocols.papers import PAPERS
 

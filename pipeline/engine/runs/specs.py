@@ -11,11 +11,6 @@ NOT_TRAINED = "not-trained.txt"  # written in place of a run, with the reason
 PROVENANCE = "provenance.json"  # beside a run's outputs: their keys in the store and the hashes of their rows
 
 
-def is_score_file(name: str) -> bool:
-    """Whether an entry of `compare` is a file of scores from outside code, and not a method."""
-    return name.lower().endswith(".csv")
-
-
 class PlanModel(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
