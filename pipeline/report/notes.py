@@ -154,8 +154,8 @@ def _on_pictures(results: Results, samples: list[SampleSpec]) -> Iterator[str]:
                 encoded = f", re-encoded here with x264 at CRF {crf:g}" if videos["crf"].notna().any() else ""
                 yield f"{results.layout.titles[name]} {rule.variant.upper()} is {files}{encoded}."
             if rule.most:
-                drawn = results.drawn(sample, name)
-                yield f"{results.layout.titles[name]} gave {drawn:,} faces of its {rule.split} split."
+                drawn = f"{results.drawn(sample, name):,}" + " real" * rule.real_only
+                yield f"{results.layout.titles[name]} gave {drawn} faces of its {rule.split} split."
             if rule.split == "test" and rule.most:
                 balance = "Test frames are balanced" if rule.balance == "trim" else "Test frames are capped"
                 limits = _frames(rule, "", len(sample.rules))

@@ -342,7 +342,11 @@ def test_crops_are_kept_and_only_runs_that_change_are_trained_again(old, version
     upgrade(old)
     assert "No problems" in old.run("fakeline", "verify")
     status = old.run("fakeline", "status")
-    assert set(re.findall(r"crop (\d+) of", status)) <= {"0"}
+    # WildDeepfake's faces are no longer aligned again, so its 12 videos are stored anew in both variants.
+    redone = re.findall(r"^(\S+) .* crop ([1-9]\d*) of", status, re.MULTILINE)
+    assert redone == [("align@wilddeepfake", "12"), ("degrade@wilddeepfake", "12")]
+    assert work_done(old.run("dvc", "repro", "resample"))[0] == 24
+    status = old.run("fakeline", "status")
     named = set(re.findall(r"^  (\S+-seed0)$", status, re.MULTILINE))
     assert work_done(old.run("dvc", "repro")) == (0, len(named))
     old.run("git", "add", "results/tables")
