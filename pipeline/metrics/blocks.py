@@ -29,7 +29,7 @@ def map_by_block(truth: pd.DataFrame, detections: pd.DataFrame, most: int) -> np
 def compare_blocks(ours: np.ndarray, theirs: np.ndarray) -> dict[str, float]:
     """Run two-sided tests on two detectors' per-block values. If nothing differs, p is 1."""
     return {
-        "p_mann_whitney": stats.mannwhitneyu(ours, theirs).pvalue,
+        "p_mann_whitney": stats.mannwhitneyu(ours, theirs).pvalue if np.ptp([ours, theirs]) else 1.0,
         "p_kruskal_wallis": kruskal_wallis([ours, theirs]),
         "p_wilcoxon": stats.wilcoxon(ours, theirs).pvalue if (ours != theirs).any() else 1.0,
         "median_gain": float(np.median(ours - theirs)),

@@ -23,7 +23,8 @@ def dvc_repo(home: Path) -> Any:
 
 
 def dvc_cache(home: Path) -> Path:
-    return Path(dvc_repo(home).cache.local_cache_dir or home / ".dvc" / "cache")
+    cache = dvc_repo(home).cache  # has no folder before `dvc init`
+    return Path(cache.local_cache_dir) if cache.local else home / ".dvc" / "cache"
 
 
 def set_dvc_option(home: Path, name: str, value: str, level: str = "--local") -> None:

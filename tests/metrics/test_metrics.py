@@ -22,8 +22,8 @@ def test_the_metrics_are_scikit_learns(pairs):
         {
             "auc": metrics.roc_auc_score(labels, scores),
             "eer": reference_eer(labels, scores),
-            "accuracy": metrics.balanced_accuracy_score(labels, said),
-            "plain_accuracy": metrics.accuracy_score(labels, said),
+            "balanced_accuracy": metrics.balanced_accuracy_score(labels, said),
+            "accuracy": metrics.accuracy_score(labels, said),
         }
         | {"precision": precision, "recall": recall, "f1": f1}
     )

@@ -51,7 +51,7 @@ def test_a_playlist_opens_no_url_and_no_other_file(tmp_path, script, name):
 
 
 def test_names_in_a_list_stay_inside_the_export(tmp_path):
-    folder = shutil.copytree(CHECKOUT / "tests/formats/v1/faces", tmp_path / "faces")
+    folder = shutil.copytree(CHECKOUT / "tests/store/formats/v1/faces", tmp_path / "faces")
     dataset = ShardIndex.read(folder)
     names = ["../a", "../../b", str(tmp_path / "c"), "d/../../e", "..", "f"]
     dataset.index = dataset.index.drop(columns="variant").assign(path=names)

@@ -51,7 +51,7 @@ from pathlib import Path
 socket.gethostname = lambda: "another-node"
 from fakeline.pipeline.store import locks
 locks.has_flock, locks.LEASE_SECONDS, store = lambda _: False, 0.6, Path(sys.argv[1])
-with locks.using(store), locks.file_lock(store / "a.lock"), locks.file_lock(store / "gpus/card.lock"):
+with locks.shared_lock(store), locks.file_lock(store / "a.lock"), locks.file_lock(store / "gpus/card.lock"):
     (store / "held").touch()
     time.sleep(60)
 """
