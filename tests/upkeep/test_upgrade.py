@@ -361,4 +361,6 @@ def test_crops_are_kept_and_only_runs_that_change_are_trained_again(old, version
     assert {name for name in expected if not same(before[name], expected[name])} == named
     assert all(same(state, expected[name]) for name, state in weights(old).items())
     assert old.text("results/tables/fmsi_t4.md") == fresh.text("results/tables/fmsi_t4.md")
-    assert old.table("shard/ffpp/index.parquet").equals(fresh.table("shard/ffpp/index.parquet"))
+    # A part's file name holds the version of the exclusions under which it was written.
+    kept, made = (each.table("shard/ffpp/index.parquet").drop(columns="shard") for each in (old, fresh))
+    assert kept.equals(made)
