@@ -6,7 +6,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install repro lint test test-full keys learning stress bench
+.PHONY: install repro lint test test-quick test-full keys learning stress bench
 
 install: $(INSTALLED)
 
@@ -26,7 +26,11 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-test: lint
+# mypy has one thread, so it runs beside the tests.
+test: install
+	$(MAKE) --jobs 2 lint test-quick
+
+test-quick: install
 	$(PYTEST) -m 'not slow and not stress'
 
 test-full: lint

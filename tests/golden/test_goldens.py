@@ -13,6 +13,7 @@ def test_no_hash_is_stale():
     assert not stale, "their code was edited: run `make keys`"
 
 
+@pytest.mark.slow
 def test_every_step_gives_its_golden(shared):
     golden, found = read_json(GOLDENS), record_in(CHECKOUT)
     assert found["steps"].keys() == golden["steps"].keys()

@@ -81,6 +81,7 @@ def test_export_writes_the_stored_pixels(clips, tmp_path):
     assert np.array_equal(Image.open(tmp_path / "intel/book.mkv/105.png"), stored)
 
 
+@pytest.mark.slow
 def test_the_skull_on_a_shirt_is_not_the_subject(shared, tmp_path):
     source = tmp_path / "in"
     source.mkdir()
@@ -110,6 +111,7 @@ def test_a_second_run_reads_only_what_is_new_or_changed(shared, retinaface, tmp_
     assert sorted(path.name for path in source.iterdir()) == ["b.mpg", "renamed.mpg"]
 
 
+@pytest.mark.slow
 def test_awkward_videos(shared, retinaface, tmp_path):
     ffmpeg("-version")
     subprocess.run(["bash", shared / "tools/awkward-videos", tmp_path / "in"], check=True)

@@ -23,6 +23,7 @@ def test_a_fit_machine_passes(workspace):
     assert {line[15:23].strip() for line in lines} == {"ok"}
 
 
+@pytest.mark.slow
 def test_missing_weights_and_devices_stop_a_repro_before_it_crops(workspace):
     workspace.set({"model.pretrained": True, "hardware.device": "cuda:7"})
     output = workspace.run("dvc", "repro", fails=True)

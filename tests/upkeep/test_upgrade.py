@@ -159,6 +159,7 @@ def large(pretrained=False): return block(9, 1)
 """
 
 
+@pytest.mark.slow
 def test_folders_helpers_and_shared_modules_move_with_their_detectors(old):
     write(old, "models/deep_net/network.py", NETWORK)
     write(old, "models/deep_net/sizes.py", "WIDTH = 5\n")
@@ -197,6 +198,7 @@ def test_plugins_that_need_the_users_hand_are_moved_and_named(old):
     assert re.search(r"plugins/lazy.py, line \d+ imports \S+\.degrade_one", problems)
 
 
+@pytest.mark.slow
 def test_an_addition_that_was_committed_with_an_upgrade_by_hand_is_moved_too(old, version):
     follow_old_guide(old, version)
     old.run("git", "add", "--all")
